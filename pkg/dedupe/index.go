@@ -1,0 +1,111 @@
+package dedupe
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"golang.org/x/sync/errgroup"
+)
+
+// Each shard's pages start small, so that the latest events are cheap to read,
+// and double, so that a long walk takes few calls.
+const (
+	firstPage   = 32
+	largestPage = 1024
+)
+
+// nextMillisecond takes all the records that share the next time. DynamoDB
+// gives those in no fixed order, and a resumed walk needs one.
+func nextMillisecond(ctx context.Context, q Query, cursors []*cursor) ([]Record, error) {
+	var group []Record
+	for {
+		if err := fill(ctx, cursors); err != nil {
+			return nil, err
+		}
+		var first *cursor
+		for _, c := range cursors {
+			if len(c.page) > 0 && (first == nil || q.compare(c.page[0], first.page[0]) < 0) {
+				first = c
+			}
+		}
+		if first == nil || (len(group) > 0 && !first.page[0].ReceivedAt.Equal(group[0].ReceivedAt)) {
+			slices.SortFunc(group, q.compare)
+			return group, nil
+		}
+		group, first.page = append(group, first.page[0]), first.page[1:]
+	}
+}
+
+// A cursor is a position in one shard.
+type cursor struct {
+	client *dynamodb.Client
+	input  dynamodb.QueryInput
+	page   []Record
+	done   bool
+}
+
+func (l Ledger) cursors(q Query) []*cursor {
+	from, to := max(q.Since.UnixMilli(), 0), int64(math.MaxInt64)
+	if !q.Until.IsZero() {
+		to = q.Until.UnixMilli() - 1
+	}
+	if after := q.After.ReceivedAt.UnixMilli(); q.After.ID != "" && q.NewestFirst {
+		to = min(to, after)
+	} else if q.After.ID != "" {
+		from = max(from, after)
+	}
+	if from > to {
+		return nil
+	}
+	cursors := make([]*cursor, shards*len(q.Vendors))
+	for i := range cursors {
+		shard := shardKey(q.Vendors[i/shards], i%shards)
+		input := dynamodb.QueryInput{
+			TableName:                 &l.Table,
+			IndexName:                 aws.String(IndexName),
+			KeyConditionExpression:    aws.String("#shard = :shard AND #at BETWEEN :from AND :to"),
+			ExpressionAttributeNames:  map[string]string{"#shard": "shard", "#at": "at"},
+			ExpressionAttributeValues: item{":shard": shard, ":from": number(from), ":to": number(to)},
+			ScanIndexForward:          aws.Bool(!q.NewestFirst),
+			Limit:                     aws.Int32(firstPage),
+		}
+		if q.Type != "" {
+			input.FilterExpression = aws.String("#type = :type")
+			input.ExpressionAttributeNames["#type"] = "type"
+			input.ExpressionAttributeValues[":type"] = text(q.Type)
+		}
+		cursors[i] = &cursor{client: l.Client, input: input}
+	}
+	return cursors
+}
+
+// fill reads on in every shard that has run out, all at once.
+func fill(ctx context.Context, cursors []*cursor) error {
+	var reads errgroup.Group
+	for _, c := range cursors {
+		if c.hungry() {
+			reads.Go(func() error { return c.read(ctx) })
+		}
+	}
+	return reads.Wait()
+}
+
+func (c *cursor) hungry() bool { return len(c.page) == 0 && !c.done }
+
+func (c *cursor) read(ctx context.Context) error {
+	for c.hungry() { // a filter can empty a page
+		out, err := c.client.Query(ctx, &c.input)
+		if err != nil {
+			return err
+		}
+		for _, it := range out.Items {
+			c.page = append(c.page, decodeEntry(it))
+		}
+		c.input.ExclusiveStartKey, c.done = out.LastEvaluatedKey, len(out.LastEvaluatedKey) == 0
+		c.input.Limit = aws.Int32(min(2*aws.ToInt32(c.input.Limit), largestPage))
+	}
+	return nil
+}

@@ -1,0 +1,84 @@
+package dedupe
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"time"
+)
+
+// A Query selects events by time. Apart from Vendors, a zero field selects everything.
+type Query struct {
+	Vendors []string
+	Since   time.Time // inclusive
+	Until   time.Time // exclusive
+	Type    string
+	State   State
+	// After resumes a listing past this record. Its key and time are enough.
+	After Record
+
+	NewestFirst bool
+	Bodies      bool
+	PageSize    int // BatchSize if zero
+}
+
+// List gives the selected records in pages, in order of time and then id. It
+// reads no further than the caller does, so the latest page costs the same in a
+// ledger of any size. DynamoDB's index can lag a write by a moment.
+func (l Ledger) List(ctx context.Context, q Query) iter.Seq2[[]Record, error] {
+	return func(yield func([]Record, error) bool) {
+		cursors, size := l.cursors(q), cmp.Or(q.PageSize, BatchSize)
+		var entries []Record
+		for more := true; more || len(entries) > 0; {
+			for more && len(entries) < size {
+				group, err := nextMillisecond(ctx, q, cursors)
+				if err != nil {
+					yield(nil, err)
+					return
+				}
+				for _, r := range group {
+					if q.After.ID == "" || q.compare(r, q.After) > 0 {
+						entries = append(entries, r)
+					}
+				}
+				more = len(group) > 0
+			}
+			n := min(size, len(entries))
+			page, err := l.complete(ctx, q, entries[:n])
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if entries = entries[n:]; len(page) > 0 && !yield(page, nil) {
+				return
+			}
+		}
+	}
+}
+
+// complete adds what the index leaves out, and filters by state.
+func (l Ledger) complete(ctx context.Context, q Query, entries []Record) ([]Record, error) {
+	keys, times := make([]Key, 0, len(entries)), make(map[Key]time.Time, len(entries))
+	for _, e := range entries {
+		if _, repeat := times[e.Key]; !repeat {
+			keys, times[e.Key] = append(keys, e.Key), e.ReceivedAt
+		}
+	}
+	records, err := l.Get(ctx, keys, q.Bodies)
+	var page []Record
+	for _, r := range records {
+		if q.State == "" || r.State == q.State {
+			// A retry moves a pending record's time, but After needs its place in this walk.
+			r.ReceivedAt = times[r.Key]
+			page = append(page, r)
+		}
+	}
+	return page, err
+}
+
+func (q Query) compare(a, b Record) int {
+	if q.NewestFirst {
+		a, b = b, a
+	}
+	return cmp.Or(a.ReceivedAt.Compare(b.ReceivedAt), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Vendor, b.Vendor))
+}

@@ -1,0 +1,149 @@
+package dedupe
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+)
+
+// The stored format. Attribute names are short because DynamoDB bills them on
+// every write.
+const (
+	version = 1
+
+	// IndexName is the index of a vendor's events by time: partition key
+	// "shard", sort key "at", and "type" projected. It leaves out "state", so
+	// that a confirmation costs no index write.
+	IndexName = "by-time"
+
+	// shards spreads a vendor's writes over this many index partitions. It may
+	// grow, but never shrink.
+	shards = 4
+)
+
+// State says how far an event got.
+type State string
+
+const (
+	// Pending means claimed, and perhaps sent.
+	Pending State = "pending"
+	// Queued means that SQS took the event.
+	Queued State = "queued"
+)
+
+// A Key names an event. A vendor's name has no "#".
+type Key struct{ Vendor, ID string }
+
+// A Record is one event in the ledger.
+type Record struct {
+	Key
+	Type       string // empty if unknown
+	State      State
+	ReceivedAt time.Time // stored to the millisecond
+	ExpiresAt  time.Time // stored to the second
+	Body       Body      // nil if not kept
+}
+
+// A Body is an event's exact bytes, gzipped.
+type Body []byte
+
+// ErrNoBody means that the event was stored without its body.
+var ErrNoBody = errors.New("the body was not kept")
+
+// A writer's tables are far larger than most bodies.
+var writers = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
+// Compress makes a Body.
+func Compress(raw []byte) Body {
+	var out bytes.Buffer
+	w := writers.Get().(*gzip.Writer)
+	defer writers.Put(w)
+	w.Reset(&out)
+	_, _ = w.Write(raw) // a bytes.Buffer cannot fail
+	_ = w.Close()
+	return out.Bytes()
+}
+
+// Bytes returns the bytes that were received, or [ErrNoBody].
+func (b Body) Bytes() ([]byte, error) {
+	if b == nil {
+		return nil, ErrNoBody
+	}
+	r, err := gzip.NewReader(bytes.NewReader(b))
+	if err != nil {
+		return nil, fmt.Errorf("the stored body is damaged: %w", err)
+	}
+	return io.ReadAll(r)
+}
+
+type item = map[string]types.AttributeValue
+
+func (k Key) encode() item { return item{"pk": text(k.Vendor + "#" + k.ID)} }
+
+func shardKey(vendor string, shard int) types.AttributeValue {
+	return text(vendor + "#" + strconv.Itoa(shard))
+}
+
+func (r Record) encode() item {
+	it := r.Key.encode()
+	it["v"] = number(version)
+	it["state"] = text(string(r.State))
+	it["shard"] = shardKey(r.Vendor, int(crc32.ChecksumIEEE([]byte(r.ID))%shards))
+	it["at"] = number(r.ReceivedAt.UnixMilli())
+	it["ttl"] = number(r.ExpiresAt.Unix())
+	if r.Type != "" {
+		it["type"] = text(r.Type)
+	}
+	if r.Body != nil {
+		it["body"] = &types.AttributeValueMemberB{Value: r.Body}
+	}
+	return it
+}
+
+// decodeEntry reads what the index holds of a record.
+func decodeEntry(it item) Record {
+	vendor, id, _ := strings.Cut(textOf(it["pk"]), "#")
+	return Record{Key: Key{vendor, id}, Type: textOf(it["type"]), ReceivedAt: time.UnixMilli(numberOf(it["at"])).UTC()}
+}
+
+func decode(it item) (Record, error) {
+	r := decodeEntry(it)
+	if v := numberOf(it["v"]); v != version {
+		return Record{}, fmt.Errorf("record %q has format version %d: upgrade calhook", r.ID, v)
+	}
+	r.State = State(textOf(it["state"]))
+	r.ExpiresAt = time.Unix(numberOf(it["ttl"]), 0).UTC()
+	if b, ok := it["body"].(*types.AttributeValueMemberB); ok {
+		r.Body = b.Value
+	}
+	return r, nil
+}
+
+func text(s string) types.AttributeValue { return &types.AttributeValueMemberS{Value: s} }
+
+func number(n int64) types.AttributeValue {
+	return &types.AttributeValueMemberN{Value: strconv.FormatInt(n, 10)}
+}
+
+func textOf(v types.AttributeValue) string {
+	if s, ok := v.(*types.AttributeValueMemberS); ok {
+		return s.Value
+	}
+	return ""
+}
+
+func numberOf(v types.AttributeValue) (n int64) {
+	if s, ok := v.(*types.AttributeValueMemberN); ok {
+		n, _ = strconv.ParseInt(s.Value, 10, 64)
+	}
+	return n
+}
