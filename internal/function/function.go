@@ -1,0 +1,40 @@
+// Package function starts a vendor's receiver inside Lambda.
+package function
+
+import (
+	"context"
+	"crypto/x509"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/aws/aws-lambda-go/lambda"
+	"github.com/aws/aws-lambda-go/lambdacontext"
+	"github.com/aws/aws-sdk-go-v2/config"
+
+	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/source"
+)
+
+// Main serves until Lambda ends the process. A bad setting ends it at once.
+func Main(v source.Vendor) {
+	start := time.Now()
+	// The first handshake would parse the root certificates, and hold up the rest.
+	go func() { _, _ = x509.SystemCertPool() }()
+
+	settings, err := receiver.LoadConfig(os.Getenv)
+	check(err)
+	sdk, err := config.LoadDefaultConfig(context.Background())
+	check(err)
+
+	r := receiver.New(v, settings, sdk, receiver.LogTo(os.Stdout, lambdacontext.FunctionName))
+	r.Warm(start)
+	lambda.Start(r)
+}
+
+func check(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "calhook cannot start:", err)
+		os.Exit(1)
+	}
+}

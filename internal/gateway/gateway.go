@@ -1,0 +1,127 @@
+// Package gateway reads and writes API Gateway's HTTP API payloads, format 2.0.
+package gateway
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// MaxBody is the largest decoded body: any such body fits one DynamoDB item and
+// one SQS message.
+const MaxBody = 350 << 10
+
+// No payload larger than this holds a legal body, even with each byte escaped
+// as six. The rest is room for the headers.
+const maxPayload = 6*MaxBody + 128<<10
+
+// ErrTooLarge means that the body is over [MaxBody].
+var ErrTooLarge = fmt.Errorf("the body is over the limit of %d bytes", MaxBody)
+
+// Headers are a request's headers, in whatever letter case they came.
+type Headers map[string]string
+
+// Get finds a header in any letter case. API Gateway lower-cases names, but
+// "sam local" does not.
+func (h Headers) Get(name string) string {
+	if value, ok := h[strings.ToLower(name)]; ok {
+		return value
+	}
+	for key, value := range h {
+		if strings.EqualFold(key, name) {
+			return value
+		}
+	}
+	return ""
+}
+
+// A Request is what the vendor sent.
+type Request struct {
+	ID      string // API Gateway's, as in its access log
+	Headers Headers
+	Body    []byte
+}
+
+// Decode reads a Lambda payload. The request shares no memory with it.
+func Decode(payload []byte) (Request, error) {
+	if len(payload) > maxPayload {
+		return Request{}, ErrTooLarge
+	}
+	var event struct {
+		Headers Headers `json:"headers"`
+		Body    string  `json:"body"`
+		Base64  bool    `json:"isBase64Encoded"`
+		Context struct {
+			RequestID string `json:"requestId"`
+		} `json:"requestContext"`
+	}
+	// The decoders' errors are dropped, since they quote the input.
+	if json.Unmarshal(payload, &event, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) != nil {
+		return Request{}, errors.New("the Lambda event is not an HTTP API payload, format 2.0")
+	}
+	r := Request{ID: event.Context.RequestID, Headers: event.Headers}
+	var err error
+	if !event.Base64 {
+		r.Body = []byte(event.Body)
+	} else if r.Body, err = base64.StdEncoding.DecodeString(event.Body); err != nil {
+		return r, errors.New("isBase64Encoded is set, but the body is not base64")
+	}
+	if len(r.Body) > MaxBody {
+		return r, ErrTooLarge
+	}
+	return r, nil
+}
+
+// Encode makes the payload that API Gateway would for a POST to path. A body
+// that is not text is always sent as base64.
+func (r Request) Encode(path string, at time.Time, asBase64 bool) []byte {
+	headers := make(Headers, len(r.Headers))
+	for name, value := range r.Headers {
+		headers[strings.ToLower(name)] = value
+	}
+	body := string(r.Body)
+	if asBase64 = asBase64 || !utf8.Valid(r.Body); asBase64 {
+		body = base64.StdEncoding.EncodeToString(r.Body)
+	}
+	type object = map[string]any
+	return marshal(object{
+		"version":         "2.0",
+		"routeKey":        "POST " + path,
+		"rawPath":         path,
+		"rawQueryString":  "",
+		"headers":         headers,
+		"body":            body,
+		"isBase64Encoded": asBase64,
+		"requestContext": object{
+			"http":      object{"method": "POST", "path": path, "protocol": "HTTP/1.1", "sourceIp": "192.0.2.1"},
+			"requestId": r.ID,
+			"routeKey":  "POST " + path,
+			"stage":     "$default",
+			"timeEpoch": at.UnixMilli(),
+		},
+	}, json.Deterministic(true))
+}
+
+// A Response is a function's answer.
+type Response struct {
+	Status  int     `json:"statusCode"`
+	Headers Headers `json:"headers"`
+	Body    string  `json:"body"`
+}
+
+// Respond makes the payload for an answer with a JSON body.
+func Respond(status int, body any) []byte {
+	return marshal(Response{status, Headers{"content-type": "application/json"}, string(marshal(body))})
+}
+
+// marshal is for strings, numbers and maps of them, which cannot fail.
+func marshal(v any, options ...json.Options) []byte {
+	out, _ := json.Marshal(v, append(options, jsontext.AllowInvalidUTF8(true))...)
+	return out
+}

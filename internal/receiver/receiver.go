@@ -1,0 +1,76 @@
+// Package receiver is the one pipeline that every vendor's function runs.
+package receiver
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"github.com/calhook/calhook/internal/gateway"
+	"github.com/calhook/calhook/internal/secrets"
+	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/pkg/dedupe"
+)
+
+const (
+	// budget has the answer out by 8 s, well inside the vendors' ten.
+	budget = 7900 * time.Millisecond
+	// answerTime is kept back from Lambda's deadline, which has no margin.
+	answerTime = 200 * time.Millisecond
+)
+
+// A Receiver takes one vendor's webhooks. It is safe for concurrent use.
+type Receiver struct {
+	vendor  source.Vendor
+	config  Config
+	secrets *secrets.Cache
+	ledger  dedupe.Ledger
+	queue   *sqs.Client
+	report  func(context.Context, *Report)
+
+	coldStart atomic.Int64 // a time.Duration, charged to the first request
+}
+
+// New makes a receiver that calls report once for each request.
+func New(v source.Vendor, c Config, sdk aws.Config, report func(context.Context, *Report)) *Receiver {
+	// Package hedge repeats calls. The SDK's retries can sleep for seconds.
+	sdk.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
+	return &Receiver{
+		vendor:  v,
+		config:  c,
+		secrets: secrets.NewCache(secretsmanager.NewFromConfig(sdk), c.SecretID, v.PreviousSecretFor),
+		ledger:  dedupe.Ledger{Client: dynamodb.NewFromConfig(sdk), Table: c.Table},
+		queue:   sqs.NewFromConfig(sdk),
+		report:  report,
+	}
+}
+
+// Invoke is the Lambda handler. Its error is always nil: a Lambda error would
+// reach the vendor as a bare 500.
+func (r *Receiver) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
+	report := &Report{Vendor: r.vendor.Name, Started: time.Now()}
+	deadline := report.Started.Add(budget - time.Duration(r.coldStart.Swap(0)))
+	if limit, ok := ctx.Deadline(); ok && limit.Add(-answerTime).Before(deadline) {
+		deadline = limit.Add(-answerTime)
+	}
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+
+	func() {
+		defer func() {
+			if p := recover(); p != nil {
+				report.Answer, report.Cause = noStorage, fmt.Errorf("panic: %v", p)
+			}
+		}()
+		report.Answer = r.receive(ctx, payload, report)
+	}()
+	report.Took = time.Since(report.Started)
+	r.report(ctx, report)
+	return gateway.Respond(report.Result.Status(), report.Answer), nil
+}

@@ -1,0 +1,126 @@
+package receiver
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-lambda-go/lambdacontext"
+
+	"github.com/calhook/calhook/internal/gateway"
+	"github.com/calhook/calhook/internal/source"
+)
+
+// ProbeAgent is the User-Agent of a deliberate forgery, which must not page
+// anyone. It changes nothing but that one metric.
+const ProbeAgent = "calhook-doctor"
+
+// A Report is what happened to one request. It holds no body, secret or signature.
+type Report struct {
+	Answer
+	Vendor    string
+	Event     source.Event // known only once verified
+	Attempt   int          // zero if the vendor does not say
+	GatewayID string
+	Probe     bool
+	Verified  bool
+	Started   time.Time
+	Took      time.Duration
+	Steps     []Step
+	Cause     error // why a step failed; for the log alone
+}
+
+// A Step is the time that one part of the pipeline took.
+type Step struct {
+	Name string
+	Took time.Duration
+}
+
+func (report *Report) describe(v source.Vendor, request gateway.Request) {
+	report.GatewayID = request.ID
+	report.Attempt, _ = strconv.Atoi(request.Headers.Get(v.AttemptHeader))
+	report.Probe = request.Headers.Get("User-Agent") == ProbeAgent
+}
+
+// metrics names what the request counts toward. Each name is billed, so there
+// is one only for what an alarm needs and AWS does not publish itself.
+func (report *Report) metrics() []string {
+	switch report.Result {
+	case Accepted, Duplicate:
+		if report.Cause != nil {
+			return []string{"Accepted", "Unconfirmed"}
+		}
+		return []string{"Accepted"}
+	case MalformedSignature, StaleTimestamp, FutureTimestamp, BadSignature:
+		if !report.Probe {
+			return []string{"SignatureFailed"}
+		}
+	case InvalidEvent, IDMismatch:
+		if report.Verified {
+			return []string{"Invalid"}
+		}
+	}
+	return nil
+}
+
+// LogTo writes each report as one JSON line, with its metrics in CloudWatch's
+// embedded format under the function's name.
+func LogTo(w io.Writer, function string) func(context.Context, *Report) {
+	logger := slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{ReplaceAttr: dropEmpty}))
+	return func(ctx context.Context, report *Report) {
+		timings := []slog.Attr{slog.Float64("total", milliseconds(report.Took))}
+		for _, step := range report.Steps {
+			timings = append(timings, slog.Float64(step.Name, milliseconds(step.Took)))
+		}
+		attrs := []slog.Attr{
+			slog.String("vendor", report.Vendor),
+			slog.String("result", string(report.Result)),
+			slog.String("event_id", report.Event.ID),
+			slog.Int("attempt", report.Attempt),
+			slog.GroupAttrs("ms", timings...),
+			slog.String("gateway_id", report.GatewayID),
+		}
+		if invocation, ok := lambdacontext.FromContext(ctx); ok {
+			attrs = append(attrs, slog.String("request_id", invocation.AwsRequestID))
+		}
+		level := slog.LevelInfo
+		if report.Result.Status() != http.StatusOK {
+			level, attrs = slog.LevelWarn, append(attrs, slog.String("detail", report.Detail))
+		}
+		if report.Cause != nil {
+			level, attrs = slog.LevelError, append(attrs, slog.String("cause", report.Cause.Error()))
+		}
+		logger.LogAttrs(ctx, level, "", append(attrs, embed(report, function)...)...)
+	}
+}
+
+func embed(report *Report, function string) (attrs []slog.Attr) {
+	type metric struct{ Name string }
+	type directive struct {
+		Namespace  string
+		Dimensions [][]string
+		Metrics    []metric
+	}
+	d := directive{Namespace: "calhook", Dimensions: [][]string{{"FunctionName"}}}
+	for _, name := range report.metrics() {
+		d.Metrics, attrs = append(d.Metrics, metric{name}), append(attrs, slog.Int(name, 1))
+	}
+	if attrs == nil {
+		return nil
+	}
+	return append(attrs, slog.String("FunctionName", function),
+		slog.Group("_aws", "Timestamp", report.Started.UnixMilli(), "CloudWatchMetrics", []directive{d}))
+}
+
+// dropEmpty leaves out what is not known, since log bytes are billed.
+func dropEmpty(_ []string, a slog.Attr) slog.Attr {
+	if a.Value.Equal(slog.StringValue("")) || a.Value.Equal(slog.IntValue(0)) {
+		return slog.Attr{}
+	}
+	return a
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()/100) / 10 }
