@@ -1,0 +1,113 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/calhook/calhook/internal/deliver"
+	"github.com/calhook/calhook/internal/dev"
+	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/source"
+)
+
+func (a *app) devCommand() *cobra.Command {
+	options := dev.Options{Getenv: os.Getenv, Report: a.printReport}
+	var demo bool
+	cmd := &cobra.Command{
+		Use:   "dev",
+		Short: "Run both receivers on this machine, with no AWS account",
+		Long: `Run the real receivers against an in-memory stand-in for DynamoDB, SQS and
+Secrets Manager. It never reaches AWS, and forgets everything when it stops.
+TOLERANCE_SECONDS, RETENTION_DAYS and KEEP_BODIES apply, as in Lambda.`,
+		Example: `  calhook dev --demo
+  calhook dev --listen 127.0.0.1:8080 --aws-listen 127.0.0.1:4567`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if a.json {
+				options.Report = receiver.LogTo(os.Stdout, "dev")
+			}
+			return runDev(cmd.Context(), options, demo)
+		},
+	}
+	cmd.Flags().StringVar(&options.Listen, "listen", dev.Listen, "the API's `address`")
+	cmd.Flags().StringVar(&options.AWSListen, "aws-listen", dev.AWSListen, "the stand-in's `address`")
+	cmd.Flags().BoolVar(&demo, "demo", false, "start by delivering a sample from each vendor, a repeat and a forgery")
+	return cmd
+}
+
+func runDev(ctx context.Context, options dev.Options, demo bool) error {
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	server, err := dev.Start(options)
+	if busy, ok := errors.AsType[dev.ListenError](err); ok {
+		return &failure{exitUsage, err, "stop what is using that port, perhaps another calhook dev, or choose another address with " + busy.Flag}
+	} else if err != nil {
+		return usage(err)
+	}
+	defer server.Close()
+
+	for _, v := range source.All {
+		note("%-9s %s%s", v.Title, server.APIURL, v.Path())
+	}
+	note("Stand-in  %s", server.AWSURL)
+	if server.BridgeErr != nil {
+		note("Docker    containers cannot reach the stand-in: %v", server.BridgeErr)
+	} else if server.BridgeURL != "" {
+		note("Docker    %s, for local containers only", server.BridgeURL)
+	}
+	note("Secret    %s\n", localaws.ExampleSecret)
+	if demo {
+		if err := deliverSamples(ctx, server.APIURL); err != nil {
+			return &failure{exitRemote, err, ""}
+		}
+		note("")
+	}
+
+	local := "--local"
+	if addr := strings.TrimPrefix(server.AWSURL, "http://"); addr != dev.AWSListen {
+		local += "=" + addr
+	}
+	note(`Try, in another terminal:
+  %[1]s send calberry %[2]s
+  %[1]s events list %[2]s
+  aws sqs receive-message --no-sign-request --region %[3]s --endpoint-url %[4]s \
+    --queue-url %[5]s --message-attribute-names All
+
+Listening. Ctrl-C stops it.`, os.Args[0], local, localaws.Region, server.AWSURL, localaws.QueueURL(server.AWSURL, source.Calberry.Name))
+	<-ctx.Done()
+	return nil
+}
+
+func deliverSamples(ctx context.Context, apiURL string) error {
+	for _, sample := range []struct {
+		vendor     source.Vendor
+		id, secret string
+	}{
+		{source.Calberry, "ev_demo_1", localaws.ExampleSecret},
+		{source.CalSpark, "ev_demo_2", localaws.ExampleSecret},
+		{source.Calberry, "ev_demo_1", localaws.ExampleSecret},
+		{source.Calberry, "ev_demo_3", "whsec_guessed"},
+	} {
+		d := source.Delivery{Event: source.Event{ID: sample.id}, At: time.Now(), Secrets: []string{sample.secret}}
+		if _, err := deliver.Post(ctx, apiURL+sample.vendor.Path(), sample.vendor.Request(d)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) printReport(_ context.Context, r *receiver.Report) {
+	detail := r.Detail
+	if r.Cause != nil {
+		detail = fmt.Sprintf("%s (%v)", detail, r.Cause)
+	}
+	a.print(nil, "%s  %-8s  %d %-13s  %-9s  %s", r.Started.Format(time.TimeOnly), r.Vendor, r.Result.Status(), r.Result, cmp.Or(r.Event.ID, "-"), detail)
+}

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+	"os"
+)
+
+const (
+	exitNo          = 1
+	exitUsage       = 2
+	exitRemote      = 3
+	exitInterrupted = 130
+)
+
+// A failure is an error with an exit code, and what to do about it.
+type failure struct {
+	code int
+	err  error
+	hint string
+}
+
+func (f *failure) Error() string { return f.err.Error() }
+
+func (f *failure) print() {
+	fmt.Fprintln(os.Stderr, "calhook:", escapeLines(f.Error()))
+	if f.hint != "" {
+		fmt.Fprintln(os.Stderr, "hint:", escape(f.hint))
+	}
+}
+
+func usage(err error) error { return &failure{exitUsage, err, ""} }
+
+func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, args...)) }
+
+// remote wraps an error from AWS.
+func remote(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &failure{exitRemote, err, "check your credentials and permissions, then try again"}
+}

@@ -1,0 +1,133 @@
+// Command calhook runs the receivers locally, and operates a deployed stack.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/calhook/calhook/internal/dev"
+	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/stack"
+)
+
+// version is set by the Makefile. "go install" records its own.
+var version string
+
+// An app holds the flags that every command takes.
+type app struct {
+	target stack.Options
+	json   bool
+}
+
+func main() {
+	a := &app{}
+	root := a.rootCommand()
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return
+	}
+	f, ok := errors.AsType[*failure](err)
+	if !ok { // cobra's own
+		f = &failure{exitUsage, err, ""}
+	}
+	if f.code == exitUsage && f.hint == "" {
+		f.hint = "see " + cmd.CommandPath() + " --help"
+	}
+	f.print()
+	os.Exit(f.code)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		version = info.Main.Version
+	}
+	root := &cobra.Command{
+		Use:   "calhook",
+		Short: "Run and operate calhook, the receiver for Calberry and CalSpark webhooks",
+		Long: `Run and operate calhook, the receiver for Calberry and CalSpark webhooks.
+
+Commands find the stack from --stack or ./samconfig.toml, or take --local to
+reach a running "calhook dev".
+
+Exit codes: 0 done; 1 the answer is no (refused, not found, a check failed);
+2 wrong usage or input; 3 AWS or the endpoint failed; 130 interrupted.`,
+		Example: `  calhook dev
+  calhook send calberry
+  calhook events list --local
+  calhook doctor --stack calhook`,
+		Version:       version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.target.Name, "stack", "", "the stack's `name` (default: from samconfig.toml)")
+	flags.StringVar(&a.target.Profile, "profile", "", "the AWS `profile`")
+	flags.StringVar(&a.target.Region, "region", "", "the AWS `region`")
+	flags.StringVar(&a.target.ConfigEnv, "config-env", "", "the `environment` in samconfig.toml (default \"default\")")
+	flags.StringVar(&a.target.Local, "local", "", "use a running \"calhook dev\", whose --aws-listen is this `address`")
+	flags.Lookup("local").NoOptDefVal = dev.AWSListen
+	flags.BoolVar(&a.json, "json", false, "print JSON, one object a line")
+	root.MarkFlagsMutuallyExclusive("stack", "local")
+
+	root.AddCommand(a.devCommand(), a.sendCommand(), a.eventCommand(), a.verifyCommand(), a.doctorCommand(),
+		group("secret", "Store and rotate the signing secrets", a.secretSetCommand()),
+		group("events", "Look up and replay received events", a.listCommand(), a.showCommand(), a.replayCommand()))
+	return root
+}
+
+// group makes a mistyped subcommand an error, where cobra would print help and succeed.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	for _, sub := range commands {
+		cmd.Example += sub.Example + "\n"
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// forVendor completes a command whose first argument is a vendor.
+func forVendor(cmd *cobra.Command, run func(ctx context.Context, v source.Vendor, rest []string) error) *cobra.Command {
+	cmd.ValidArgsFunction = completeVendor
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		v, err := source.Find(args[0])
+		if err != nil {
+			return usage(err)
+		}
+		return run(cmd.Context(), v, args[1:])
+	}
+	return cmd
+}
+
+func completeVendor(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	return source.Names(), cobra.ShellCompDirectiveNoFileComp
+}
+
+func (a *app) stack(ctx context.Context) (*stack.Stack, error) {
+	s, err := stack.Find(ctx, a.target)
+	switch {
+	case err == nil:
+		return s, nil
+	case errors.Is(err, stack.ErrUnnamed):
+		return nil, &failure{exitUsage, err, "pass --stack NAME, run where samconfig.toml is, or pass --local"}
+	case a.target.Local != "":
+		return nil, &failure{exitRemote, fmt.Errorf("no local stand-in answers at %s", a.target.Local), "start it with: calhook dev"}
+	}
+	return nil, &failure{exitRemote, err, "check --stack, --profile and --region, or pass --local to reach calhook dev"}
+}
+
+// interruptible turns the first Ctrl-C into a cancellation. The second kills.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}

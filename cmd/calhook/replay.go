@@ -1,0 +1,176 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/calhook/calhook/internal/replay"
+	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/pkg/dedupe"
+)
+
+type replayFlags struct {
+	filter      filterFlags
+	resume      string
+	dryRun, yes bool
+}
+
+func (a *app) replayCommand() *cobra.Command {
+	var flags replayFlags
+	cmd := &cobra.Command{
+		Use:   "replay VENDOR [ID...]",
+		Short: "Put stored events back on the queue",
+		Long: `Put stored events back on the queue, by id or by filter, marked with a replay_id.
+A pending event is finished instead: sent as a first delivery, then confirmed.
+
+Each event gets a line. A run that fails or is interrupted prints a token for
+--resume, which sends only what is left, under the same replay_id.`,
+		Example: `  calhook events replay calberry ev_123 ev_124
+  calhook events replay calspark --since 2026-10-13 --type job.completed --dry-run
+  calhook events replay calberry --state pending --yes`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	flags.filter.register(cmd)
+	cmd.Flags().StringVar(&flags.resume, "resume", "", "carry on from the `token` that a stopped run printed")
+	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "show what would be sent, and send nothing")
+	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask before replaying by filter")
+	return forVendor(cmd, func(ctx context.Context, v source.Vendor, ids []string) error {
+		plan, err := flags.plan(v, ids)
+		if err != nil {
+			return err
+		}
+		s, err := a.stack(ctx)
+		if err != nil {
+			return err
+		}
+		if plan.IDs, err = typedIDs(ctx, s.Ledger, v.Name, plan.IDs); err != nil {
+			return err
+		}
+		r := replay.Replayer{Ledger: s.Ledger, SQS: s.SQS, QueueURL: s.Of(v).Queue, DryRun: flags.dryRun}
+		if plan.Range != nil && !flags.yes && !flags.dryRun && flags.resume == "" {
+			if err := confirmReplay(ctx, r, plan); err != nil {
+				return err
+			}
+		}
+		return a.replay(ctx, r, plan)
+	})
+}
+
+func (f replayFlags) plan(v source.Vendor, ids []string) (replay.Plan, error) {
+	filtered := f.filter != filterFlags{}
+	if (len(ids) > 0 && filtered) || (f.resume != "" && (len(ids) > 0 || filtered)) {
+		return replay.Plan{}, usagef("give only one of ids, filters and --resume")
+	}
+	if f.resume != "" {
+		plan, err := replay.ParseToken(f.resume)
+		if err != nil {
+			return plan, usage(err)
+		}
+		if plan.Vendor != v.Name {
+			return plan, usagef("the resume token is for %q", plan.Vendor)
+		}
+		return plan, nil
+	}
+
+	plan := replay.Plan{Vendor: v.Name, ReplayID: "rp_" + strings.ToLower(rand.Text()[:16]), IDs: ids}
+	if len(ids) > 0 {
+		return plan, nil
+	}
+	// An empty shell variable where the ids should be must not replay everything.
+	if !filtered {
+		return plan, usagef("give event ids, or a filter such as --since 2h")
+	}
+	q, err := f.filter.query()
+	// A fixed end keeps the run from chasing new events.
+	plan.Range = &replay.Range{Since: q.Since, Until: cmp.Or(q.Until, time.Now()), Type: q.Type, State: q.State}
+	return plan, err
+}
+
+func confirmReplay(ctx context.Context, r replay.Replayer, plan replay.Plan) error {
+	if !isTerminal(os.Stdin) {
+		return &failure{exitUsage, errors.New("a replay by filter needs confirming, and there is no terminal to ask on"), "check it with --dry-run, then pass --yes"}
+	}
+	progress("Counting...")
+	n, err := r.Count(ctx, plan)
+	progress("")
+	if err != nil || n == 0 {
+		return remote(err)
+	}
+	fmt.Fprintf(os.Stderr, "Put %d events on %s? [y/N] ", n, escape(r.QueueURL))
+	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is no
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return &failure{exitNo, errors.New("nothing was sent"), ""}
+	}
+	return nil
+}
+
+func (a *app) replay(ctx context.Context, r replay.Replayer, plan replay.Plan) error {
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	counts, done, hint := map[replay.Result]int{}, 0, ""
+	var trouble error
+	progress("Searching...")
+	left, err := r.Run(ctx, plan, func(outcomes []replay.Outcome) {
+		progress("")
+		for _, o := range outcomes {
+			a.printOutcome(o, plan.ReplayID, r.DryRun)
+			counts[o.Result]++
+			trouble = cmp.Or(trouble, o.Err)
+		}
+		done += len(outcomes)
+		progress(fmt.Sprintf("%d events so far...", done))
+	})
+	progress("")
+
+	summary := fmt.Sprintf("%d replayed, %d finished, %d skipped, %d failed", counts[replay.Replayed], counts[replay.Finished], counts[replay.Skipped], counts[replay.Failed])
+	if r.DryRun {
+		note("Dry run, nothing sent. It would be: %s.", summary)
+	} else {
+		note("Replay %s: %s.", plan.ReplayID, summary)
+	}
+	if err == nil && trouble == nil {
+		return nil
+	}
+	if err == nil {
+		if errors.Is(trouble, dedupe.ErrNoBody) {
+			hint = noBodyHint
+		}
+		return &failure{exitNo, fmt.Errorf("not every event went through: %w", trouble), hint}
+	}
+	if token, tokenErr := left.Token(); tokenErr == nil && !r.DryRun {
+		hint = "to send the rest, on the same stack: calhook events replay " + plan.Vendor + " --resume " + token
+	}
+	if ctx.Err() != nil {
+		return &failure{exitInterrupted, errors.New("interrupted"), hint}
+	}
+	return &failure{exitRemote, err, hint}
+}
+
+func (a *app) printOutcome(o replay.Outcome, replayID string, dryRun bool) {
+	line := struct {
+		ID       string        `json:"event_id"`
+		Result   replay.Result `json:"result"`
+		ReplayID string        `json:"replay_id,omitzero"`
+		DryRun   bool          `json:"dry_run,omitzero"`
+		Error    string        `json:"error,omitzero"`
+	}{ID: o.ID, Result: o.Result, DryRun: dryRun}
+	prefix := ""
+	if dryRun {
+		prefix = "would be "
+	} else if o.Result == replay.Replayed {
+		line.ReplayID = replayID
+	}
+	if o.Err != nil {
+		line.Error = o.Err.Error()
+	}
+	a.print(line, "%s%-8s  %s  %s", prefix, o.Result, o.ID, line.Error)
+}

@@ -1,0 +1,133 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
+	metrics "github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
+	"github.com/aws/aws-sdk-go-v2/service/sns"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"github.com/calhook/calhook/internal/stack"
+	"github.com/calhook/calhook/pkg/dedupe"
+)
+
+const (
+	maxQueueAge = time.Hour        // as the alarm
+	inFlight    = 15 * time.Second // a younger record may still be confirmed
+	sample      = 2000             // the index holds no state, so each record costs a read
+)
+
+func (p patient) depth(ctx context.Context, queueURL string) (n int, err error) {
+	out, err := p.stack.SQS.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
+		QueueUrl: &queueURL,
+		AttributeNames: []types.QueueAttributeName{
+			types.QueueAttributeNameApproximateNumberOfMessages, types.QueueAttributeNameApproximateNumberOfMessagesNotVisible,
+		},
+	})
+	if err != nil {
+		return 0, err
+	}
+	for _, value := range out.Attributes {
+		count, _ := strconv.Atoi(value)
+		n += count
+	}
+	return n, nil
+}
+
+// queueAge asks CloudWatch, because receiving a message to look at it would
+// count toward dead-lettering it.
+func (p patient) queueAge(ctx context.Context) (string, error) {
+	waiting, err := p.depth(ctx, p.Queue)
+	switch {
+	case err != nil || waiting == 0:
+		return "the queue is empty", err
+	case p.stack.Local:
+		return "", skip(fmt.Sprintf("%d waiting; %s", waiting, notLocal))
+	}
+	out, err := cloudwatch.NewFromConfig(p.stack.SDK).GetMetricStatistics(ctx, &cloudwatch.GetMetricStatisticsInput{
+		Namespace:  aws.String("AWS/SQS"),
+		MetricName: aws.String("ApproximateAgeOfOldestMessage"),
+		Dimensions: []metrics.Dimension{{Name: aws.String("QueueName"), Value: aws.String(path.Base(p.Queue))}},
+		StartTime:  aws.Time(time.Now().Add(-15 * time.Minute)),
+		EndTime:    aws.Time(time.Now()),
+		Period:     aws.Int32(60),
+		Statistics: []metrics.Statistic{metrics.StatisticMaximum},
+	})
+	if err != nil {
+		return "", err
+	}
+	if len(out.Datapoints) == 0 {
+		return "", skip(fmt.Sprintf("%d waiting; CloudWatch has no age from the last 15 minutes", waiting))
+	}
+	latest := slices.MaxFunc(out.Datapoints, func(a, b metrics.Datapoint) int {
+		return aws.ToTime(a.Timestamp).Compare(aws.ToTime(b.Timestamp))
+	})
+	age := time.Duration(aws.ToFloat64(latest.Maximum)) * time.Second
+	return verdict(age < maxQueueAge, "%d waiting, the oldest for %s", waiting, age)
+}
+
+func (p patient) deadLetters(ctx context.Context) (string, error) {
+	n, err := p.depth(ctx, p.DeadLetters)
+	if err != nil {
+		return "", err
+	}
+	return verdict(n == 0, "%d in the dead-letter queue", n)
+}
+
+func (p patient) pending(ctx context.Context) (string, error) {
+	read, pending := 0, 0
+	for page, err := range p.stack.Ledger.List(ctx, dedupe.Query{Vendors: []string{p.vendor.Name}, Until: time.Now().Add(-inFlight), NewestFirst: true}) {
+		if err != nil {
+			return "", err
+		}
+		for _, r := range page {
+			if r.State == dedupe.Pending {
+				pending++
+			}
+		}
+		if read += len(page); read >= sample {
+			break
+		}
+	}
+	return verdict(pending == 0, "%d left pending among the latest %d", pending, read)
+}
+
+func subscribers(ctx context.Context, s *stack.Stack) (string, error) {
+	if s.Local {
+		return "", notLocal
+	}
+	confirmed, waiting := 0, 0
+	pages := sns.NewListSubscriptionsByTopicPaginator(sns.NewFromConfig(s.SDK), &sns.ListSubscriptionsByTopicInput{TopicArn: &s.AlarmTopic})
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return "", err
+		}
+		for _, subscription := range page.Subscriptions {
+			if strings.HasPrefix(aws.ToString(subscription.SubscriptionArn), "arn:") {
+				confirmed++
+			} else { // "PendingConfirmation" or "Deleted"
+				waiting++
+			}
+		}
+	}
+	return verdict(confirmed > 0, "%d subscribed, %d unconfirmed", confirmed, waiting)
+}
+
+func verdict(healthy bool, format string, args ...any) (string, error) {
+	detail := fmt.Sprintf(format, args...)
+	if !healthy {
+		return "", errors.New(detail)
+	}
+	return detail, nil
+}

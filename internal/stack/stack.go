@@ -1,0 +1,114 @@
+// Package stack finds a calhook stack's resources through its outputs.
+package stack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/pkg/dedupe"
+)
+
+// The SDK would wait on a silent service for ever.
+const callTimeout = 30 * time.Second
+
+// ErrUnnamed means that neither the options nor samconfig.toml name a stack.
+var ErrUnnamed = errors.New("no stack is named")
+
+// Options say which stack is meant. Empty fields come from samconfig.toml, and
+// then from the SDK's usual places.
+type Options struct {
+	Name, Profile, Region string
+	ConfigEnv             string
+	Local                 string // the stand-in's address; if set, the rest is ignored
+}
+
+// A Stack is a deployed or local calhook, with clients for it.
+type Stack struct {
+	Name       string
+	Local      bool
+	AlarmTopic string
+
+	SDK     aws.Config
+	Ledger  dedupe.Ledger
+	SQS     *sqs.Client
+	Secrets *secretsmanager.Client
+
+	outputs map[string]string
+}
+
+// Resources are one vendor's part of a stack.
+type Resources struct{ URL, Secret, Queue, DeadLetters string }
+
+// Of returns a vendor's resources.
+func (s *Stack) Of(v source.Vendor) Resources {
+	return Resources{s.outputs[v.Title+"Url"], s.outputs[v.Title+"Secret"], s.outputs[v.Title+"QueueUrl"], s.outputs[v.Title+"DeadLetterQueueUrl"]}
+}
+
+// Find reads the stack's outputs.
+func Find(ctx context.Context, o Options) (*Stack, error) {
+	s := &Stack{Local: o.Local != "", outputs: map[string]string{}}
+	var err error
+	if s.Local {
+		s.Name, s.SDK = localaws.Stack, localaws.SDK("http://"+strings.TrimPrefix(o.Local, "http://"))
+	} else if s.Name, s.SDK, err = deployed(ctx, o); err != nil {
+		return nil, err
+	}
+
+	out, err := cloudformation.NewFromConfig(s.SDK).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &s.Name},
+		func(o *cloudformation.Options) {
+			if s.Local { // it is running or it is not
+				o.RetryMaxAttempts = 1
+			}
+		})
+	if err != nil {
+		return nil, fmt.Errorf("cannot find stack %q in %s: %w", s.Name, cmp.Or(o.Local, s.SDK.Region), err)
+	}
+	for _, found := range out.Stacks {
+		for _, output := range found.Outputs {
+			s.outputs[aws.ToString(output.OutputKey)] = aws.ToString(output.OutputValue)
+		}
+	}
+	for _, v := range source.All {
+		if s.Of(v).Queue == "" {
+			return nil, fmt.Errorf("stack %q has no %sQueueUrl output: it is not calhook's, or its deploy has not finished", s.Name, v.Title)
+		}
+	}
+	s.AlarmTopic = s.outputs["AlarmTopicArn"]
+	s.Ledger = dedupe.Ledger{Client: dynamodb.NewFromConfig(s.SDK), Table: s.outputs["TableName"]}
+	s.SQS, s.Secrets = sqs.NewFromConfig(s.SDK), secretsmanager.NewFromConfig(s.SDK)
+	return s, nil
+}
+
+func deployed(ctx context.Context, o Options) (string, aws.Config, error) {
+	saved, err := readSAMConfig("samconfig.toml", cmp.Or(o.ConfigEnv, "default"))
+	if err != nil {
+		return "", aws.Config{}, err
+	}
+	// The file's region and profile belong to the file's stack.
+	if o.Name == "" || o.Name == saved.Name {
+		o.Name, o.Profile, o.Region = saved.Name, cmp.Or(o.Profile, saved.Profile), cmp.Or(o.Region, saved.Region)
+	}
+	if o.Name == "" {
+		return "", aws.Config{}, ErrUnnamed
+	}
+	sdk, err := config.LoadDefaultConfig(ctx, config.WithSharedConfigProfile(o.Profile), config.WithRegion(o.Region),
+		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(callTimeout)))
+	if err == nil && sdk.Region == "" {
+		err = errors.New("no AWS region is set")
+	}
+	return o.Name, sdk, err
+}
