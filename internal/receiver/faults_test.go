@@ -1,0 +1,144 @@
+package receiver_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/calhook/calhook/internal/hedge"
+	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/pkg/dedupe"
+)
+
+const budget = 8 * time.Second
+
+func TestEveryCallBrokenEveryWay(t *testing.T) {
+	for _, v := range source.All {
+		calls := []string{"secret", "previous", "claim", "send", "confirm"}
+		if v.UnsignedID {
+			calls = append(calls, "pin")
+		}
+		for _, call := range calls {
+			for _, fault := range testbed.Faults {
+				for _, lasting := range []bool{false, true} {
+					t.Run(fmt.Sprintf("%s/%s/%s/lasting=%t", v.Name, call, fault, lasting), func(t *testing.T) {
+						run(t, v, func(r *rig) { breakCall(r, call, fault, lasting) })
+					})
+				}
+			}
+		}
+	}
+}
+
+func breakCall(r *rig, call string, fault testbed.Fault, lasting bool) {
+	t := r.t
+	r.PutSecret(r.vendor.Name, "whsec_next") // so that the path reads both secrets
+	healthy := r.start().expect(r.request("baseline", secret), receiver.Accepted)
+	r.expectMessages(1)
+
+	p := r.start()
+	if p.Break(testbed.Once(call, fault)); lasting {
+		p.Break(testbed.Always(call, fault))
+	}
+	first := p.post(r.request("ev", secret))
+	queued := len(r.Drain(r.vendor.Name))
+	if tries := p.Calls()[call]; tries < 1 || tries > hedge.Attempts {
+		t.Errorf("the call was tried %d times", tries)
+	}
+
+	want := receiver.Accepted
+	switch {
+	case !lasting || fault == testbed.Slow || call == "confirm":
+	case call == "secret" || call == "previous":
+		want = receiver.SecretUnavailable
+	default:
+		want = receiver.StorageUnavailable
+	}
+	switch {
+	case p.Killed():
+		p = r.start()
+	case first.Result != want || first.took > budget:
+		t.Errorf("got %s after %s, want %s inside the budget", first.Result, first.took, want)
+	case first.status == 200 && queued != 1:
+		t.Errorf("acknowledged with %d messages in the queue", queued)
+	case !lasting && first.took-healthy.took >= 200*time.Millisecond:
+		t.Errorf("one fault cost %s", first.took-healthy.took)
+	case strings.Contains(first.Detail, "injected"):
+		t.Errorf("the answer quotes AWS: %s", first.Detail)
+	}
+
+	// The vendor retries a minute later. It may do so even after a 200.
+	p.Break(nil)
+	time.Sleep(time.Minute)
+	if retry := p.post(r.request("ev", secret)); retry.status != 200 {
+		t.Errorf("the retry got %s", retry.Result)
+	}
+	time.Sleep(2 * testbed.LateBy)
+	r.expectMessages(1 - queued)
+	if state := r.Record(r.vendor.Name, "ev").State; state != dedupe.Queued {
+		t.Errorf("the record ends as %q", state)
+	}
+}
+
+func TestEveryCallSlow(t *testing.T) {
+	eachVendor(t, func(r *rig) {
+		r.PutSecret(r.vendor.Name, "whsec_next")
+		p, start := r.start(), time.Now()
+		p.Break(func(string) testbed.Fault { return testbed.Slow })
+		p.Warm(start)
+		p.expect(r.request("ev", secret), receiver.Accepted)
+		if took := time.Since(start); took > budget {
+			r.t.Errorf("took %s", took)
+		}
+		r.expectMessages(1)
+	})
+}
+
+func TestColdStartCountsAgainstTheBudget(t *testing.T) {
+	eachVendor(t, func(r *rig) {
+		p, start := r.start(), time.Now()
+		p.Break(testbed.Always("send", testbed.Hang))
+		time.Sleep(2 * time.Second)
+		p.Warm(start)
+		p.expect(r.request("ev", secret), receiver.StorageUnavailable)
+		if took := time.Since(start); took > budget {
+			r.t.Errorf("a cold answer took %s", took)
+		}
+		if took := p.post(r.request("ev", secret)).took; took < budget-time.Second || took > budget {
+			r.t.Errorf("a warm answer gave up after %s", took)
+		}
+	})
+}
+
+func TestSoonerDeadline(t *testing.T) {
+	eachVendor(t, func(r *rig) {
+		p := r.start()
+		p.Break(testbed.Always("claim", testbed.Hang))
+		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+		defer cancel()
+		if o := p.invoke(ctx, r.request("ev", secret).Encode("/", time.Now(), false)); o.status != 503 || ctx.Err() != nil {
+			r.t.Errorf("got %d after %s", o.status, o.took)
+		}
+	})
+}
+
+func TestTheOneRepeat(t *testing.T) {
+	eachVendor(t, func(r *rig) {
+		p := r.start()
+		p.Break(testbed.Always("confirm", testbed.Error))
+		p.expect(r.request("ev", secret), receiver.Accepted)
+		if p.lastLine()["Unconfirmed"] != 1.0 {
+			r.t.Errorf("not counted: %v", p.lastLine())
+		}
+		p.Break(nil)
+		time.Sleep(5 * time.Minute)
+		p.expect(r.request("ev", secret), receiver.Accepted)
+		time.Sleep(7 * 24 * time.Hour)
+		p.expect(r.request("ev", secret), receiver.Duplicate)
+		r.expectMessages(2)
+	})
+}

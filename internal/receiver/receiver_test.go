@@ -1,0 +1,124 @@
+package receiver_test
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/pkg/dedupe"
+)
+
+func TestToleranceIsInclusiveBothWays(t *testing.T) {
+	eachVendor(t, func(r *rig) {
+		for seconds, want := range map[time.Duration]receiver.Result{
+			-301: receiver.StaleTimestamp, -300: receiver.Accepted, 300: receiver.Accepted, 301: receiver.FutureTimestamp,
+		} {
+			d := source.Delivery{Event: source.Event{ID: seconds.String()}, At: time.Now().Add(seconds * time.Second), Secrets: []string{secret}}
+			r.start().expect(r.vendor.Request(d), want)
+		}
+		r.expectMessages(2)
+	})
+}
+
+func TestExpiriesAreInSeconds(t *testing.T) {
+	run(t, source.CalSpark, func(r *rig) {
+		time.Sleep(time.Until(time.Unix(1791892800, 0)))
+		r.start().expect(r.request("ev", secret), receiver.Accepted)
+		got := map[string]string{}
+		for _, it := range testbed.Must(r.Ledger.Client.Scan(r.t.Context(), &dynamodb.ScanInput{TableName: aws.String(localaws.Table)})).Items {
+			prefix, _, _ := strings.Cut(it["pk"].(*types.AttributeValueMemberS).Value, "#")
+			got[prefix] = it["ttl"].(*types.AttributeValueMemberN).Value
+		}
+		if diff := cmp.Diff(map[string]string{"calspark": "1794484800", "pin": "1791893160"}, got); diff != "" {
+			r.t.Error(diff)
+		}
+	})
+}
+
+func TestBodiesNotKept(t *testing.T) {
+	eachVendor(t, func(r *rig) {
+		r.config.KeepBodies = false
+		r.start().expect(r.request("ev", secret), receiver.Accepted)
+		if record := r.Record(r.vendor.Name, "ev"); record.State != dedupe.Queued || record.Body != nil {
+			r.t.Errorf("got %+v", record)
+		}
+		r.expectMessages(1)
+	})
+}
+
+func TestUnreadablePayloads(t *testing.T) {
+	eachVendor(t, func(r *rig) {
+		for payload, want := range map[string]receiver.Result{
+			``:                                    receiver.InvalidEvent,
+			`[1]`:                                 receiver.InvalidEvent,
+			`{"body":"?","isBase64Encoded":true}`: receiver.InvalidEvent,
+			`null`:                                receiver.MissingSignature,
+			`{"headers":null,"body":null}`:        receiver.MissingSignature,
+			`{"body":"` + strings.Repeat("x", 6<<20) + `"}`: receiver.TooLarge,
+		} {
+			p := r.start()
+			if o := p.invoke(context.Background(), []byte(payload)); o.Result != want || p.Calls() != nil || p.lastLine()["_aws"] != nil {
+				r.t.Errorf("%.40s: got %s, want %s with no call and no metric", payload, o.Result, want)
+			}
+		}
+	})
+}
+
+func TestLargestEscapedBody(t *testing.T) {
+	run(t, source.CalSpark, func(r *rig) {
+		body := `{"a":"` + strings.Repeat("<", 358400-8) + `"}`
+		request := r.vendor.Request(source.Delivery{Event: source.Event{ID: "ev"}, Body: []byte(body), At: time.Now(), Secrets: []string{secret}})
+		payload := strings.ReplaceAll(string(request.Encode("/", time.Now(), false)), "<", `\u003c`)
+		if o := r.start().invoke(context.Background(), []byte(payload)); o.Result != receiver.Accepted {
+			r.t.Errorf("got %s", o.Result)
+		}
+	})
+}
+
+type panicking struct{}
+
+func (panicking) Do(*http.Request) (*http.Response, error) { panic("a bug") }
+
+func TestPanicIsNoLambdaError(t *testing.T) {
+	run(t, source.Calberry, func(r *rig) {
+		r.vendor.Read = nil
+		r.start().expect(r.request("ev", secret), receiver.StorageUnavailable)
+
+		p := r.start()
+		sdk := p.SDK()
+		sdk.HTTPClient = panicking{}
+		p.Receiver = receiver.New(r.vendor, r.config, sdk, receiver.LogTo(&p.log, ""))
+		p.expect(r.request("ev", secret), receiver.SecretUnavailable)
+	})
+}
+
+func TestLoadConfig(t *testing.T) {
+	load := func(name, value string) (receiver.Config, error) {
+		env := map[string]string{"TABLE_NAME": "t", "QUEUE_URL": "https://sqs.example/1/q.fifo", "SECRET_ID": "s", name: value}
+		return receiver.LoadConfig(func(name string) string { return env[name] })
+	}
+	for _, bad := range [][2]string{
+		{"TABLE_NAME", " "}, {"SECRET_ID", ""}, {"QUEUE_URL", ""}, {"QUEUE_URL", "q.fifo"}, {"QUEUE_URL", "https://sqs.example/1/standard"},
+		{"TOLERANCE_SECONDS", "5m"}, {"TOLERANCE_SECONDS", "-1"}, {"RETENTION_DAYS", "7"}, {"KEEP_BODIES", "maybe"},
+	} {
+		if _, err := load(bad[0], bad[1]); err == nil || !strings.HasPrefix(err.Error(), bad[0]) {
+			t.Errorf("%s=%q: got %v", bad[0], bad[1], err)
+		}
+	}
+	got, err := load("KEEP_BODIES", " fAlse\r\n")
+	want := receiver.Config{Table: "t", QueueURL: "https://sqs.example/1/q.fifo", SecretID: "s", Tolerance: 300 * time.Second, Retention: 30 * 24 * time.Hour}
+	if err != nil || got != want {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}

@@ -1,0 +1,126 @@
+package receiver_test
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/calhook/calhook/internal/gateway"
+	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/testbed"
+)
+
+func TestLogLine(t *testing.T) {
+	run(t, source.CalSpark, func(r *rig) {
+		p, request := r.start(), r.request(`e"v`, secret)
+		request.ID, request.Headers[r.vendor.AttemptHeader] = "gw", "2"
+		p.expect(request, receiver.Accepted)
+		var want map[string]any
+		testbed.Check(r.t, json.Unmarshal([]byte(`{"level":"INFO","vendor":"calspark","result":"accepted","event_id":"e\"v","attempt":2,
+			"ms":{"total":25,"verify":5,"pin":5,"claim":5,"send":5,"confirm":5},"gateway_id":"gw","Accepted":1,"FunctionName":"a-function",
+			"_aws":{"Timestamp":946684800000,"CloudWatchMetrics":[{"Namespace":"calhook","Dimensions":[["FunctionName"]],"Metrics":[{"Name":"Accepted"}]}]}}`), &want))
+		got := p.lastLine()
+		want["time"] = got["time"]
+		if diff := cmp.Diff(want, got); diff != "" {
+			r.t.Error(diff)
+		}
+	})
+}
+
+// provoke makes one request of each kind, and returns the metrics that each emitted.
+func provoke(r *rig) (*process, map[string][]string) {
+	p, emitted := r.start(), map[string][]string{}
+	post := func(name string, request gateway.Request) {
+		p.post(request)
+		emitted[name] = nil
+		line := testbed.Node{Value: p.lastLine()}
+		for _, d := range line.At("_aws.CloudWatchMetrics").Items() {
+			for _, m := range d.At("Metrics").Items() {
+				if metric := m.At("Name").String(); line.At(metric).Value == 1.0 {
+					emitted[name] = append(emitted[name], d.At("Namespace").String()+" "+metric+" "+d.At("Dimensions").String())
+				}
+			}
+		}
+	}
+	post("accepted", r.request("ev", secret))
+	post("unsigned", gateway.Request{Body: []byte("A sample")})
+	post("forged", r.request("ev", "whsec_forged"))
+	probe := r.request("ev", "whsec_forged")
+	probe.Headers["User-Agent"] = receiver.ProbeAgent
+	post("probe", probe)
+	post("invalid", r.vendor.Request(source.Delivery{Event: source.Event{ID: "x"}, Body: []byte(`{"A sample":]`), At: time.Now(), Secrets: []string{secret}}))
+	p.Break(testbed.Always("confirm", testbed.Error))
+	post("unconfirmed", r.request("ev2", secret))
+	return p, emitted
+}
+
+func own(name string) string { return "calhook " + name + " [[FunctionName]]" }
+
+func TestMetrics(t *testing.T) {
+	eachVendor(t, func(r *rig) {
+		p, got := provoke(r)
+		want := map[string][]string{
+			"accepted": {own("Accepted")}, "unsigned": nil, "forged": {own("SignatureFailed")}, "probe": nil,
+			"invalid": {own("Invalid")}, "unconfirmed": {own("Accepted"), own("Unconfirmed")},
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			r.t.Error(diff)
+		}
+		if lines := strings.Count(p.log.String(), "\n"); lines != len(want) {
+			r.t.Errorf("%d log lines for %d requests", lines, len(want))
+		}
+		if leak := regexp.MustCompile(`whsec_|A sample|[0-9a-f]{64}`).FindString(p.log.String()); leak != "" {
+			r.t.Errorf("the log holds %q", leak)
+		}
+	})
+}
+
+func TestAlarmsAndGraphsNameRealMetrics(t *testing.T) {
+	// AWS's own, from its documentation of HTTP APIs and SQS.
+	known := []string{
+		"AWS/ApiGateway Count [[ApiId]]", "AWS/ApiGateway 4xx [[ApiId]]", "AWS/ApiGateway 5xx [[ApiId]]", "AWS/ApiGateway Latency [[ApiId]]",
+		"AWS/SQS ApproximateAgeOfOldestMessage [[QueueName]]", "AWS/SQS ApproximateNumberOfMessagesVisible [[QueueName]]",
+	}
+	run(t, source.Calberry, func(r *rig) {
+		_, emitted := provoke(r)
+		known = slices.Concat(append(slices.Collect(maps.Values(emitted)), known)...)
+	})
+
+	template, used := testbed.ReadTemplate("../../template.yaml"), map[string]bool{}
+	use := func(namespace, name, dimension testbed.Node) {
+		used[namespace.String()+" "+name.String()+" [["+dimension.String()+"]]"] = true
+	}
+	for name, alarm := range template.OfType("AWS::CloudWatch::Alarm") {
+		metrics := []testbed.Node{alarm.At("Properties")}
+		for _, query := range alarm.At("Properties.Metrics").Items() {
+			metrics = append(metrics, query.At("MetricStat.Metric"))
+		}
+		metrics = slices.DeleteFunc(metrics, func(m testbed.Node) bool { return len(m.At("Dimensions").Items()) != 1 })
+		if len(metrics) == 0 || alarm.At("Properties.AlarmActions").String() != "[!Ref AlarmTopic]" {
+			t.Errorf("%s watches nothing, or tells nobody", name)
+		}
+		for _, m := range metrics {
+			use(m.At("Namespace"), m.At("MetricName"), m.At("Dimensions").Items()[0].At("Name"))
+		}
+	}
+	var dashboard testbed.Node
+	body := strings.TrimPrefix(template.At("Resources.Dashboard.Properties.DashboardBody").String(), "!Sub ")
+	testbed.Check(t, json.Unmarshal([]byte(body), &dashboard.Value))
+	for _, widget := range dashboard.At("widgets").Items() {
+		for _, row := range widget.At("properties.metrics").Items() {
+			use(row.Items()[0], row.Items()[1], row.Items()[2])
+		}
+	}
+
+	slices.Sort(known)
+	if diff := cmp.Diff(slices.Compact(known), slices.Sorted(maps.Keys(used))); diff != "" {
+		t.Errorf("-emitted +watched:\n%s", diff)
+	}
+}

@@ -1,0 +1,114 @@
+package receiver_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/calhook/calhook/internal/gateway"
+	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/testbed"
+)
+
+const secret = localaws.ExampleSecret
+
+// A rig is one vendor's stack, under synctest's clock.
+type rig struct {
+	testbed.Account
+	t       *testing.T
+	vendor  source.Vendor
+	standIn *localaws.Server
+	config  receiver.Config
+}
+
+// A process is one execution environment, with its own cache and network.
+type process struct {
+	*testbed.Network
+	*receiver.Receiver
+	rig *rig
+	log bytes.Buffer
+}
+
+// run gives f a fresh rig, and then lets late calls land.
+func run(t *testing.T, v source.Vendor, f func(*rig)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		defer time.Sleep(2 * testbed.LateBy)
+		f(newRig(t, v))
+	})
+}
+
+func eachVendor(t *testing.T, f func(*rig)) {
+	for _, v := range source.All {
+		t.Run(v.Name, func(t *testing.T) { run(t, v, f) })
+	}
+}
+
+func newRig(t *testing.T, v source.Vendor) *rig {
+	r := &rig{t: t, vendor: v, standIn: localaws.New()}
+	r.Account = testbed.Open((&testbed.Network{Handler: r.standIn}).SDK())
+	settings := map[string]string{"TABLE_NAME": localaws.Table, "QUEUE_URL": r.QueueURL(v.Name), "SECRET_ID": v.Name}
+	r.config = testbed.Must(receiver.LoadConfig(func(name string) string { return settings[name] }))
+	return r
+}
+
+func (r *rig) start() *process {
+	p := &process{Network: &testbed.Network{Handler: r.standIn, Latency: 5 * time.Millisecond}, rig: r}
+	p.Receiver = receiver.New(r.vendor, r.config, p.SDK(), receiver.LogTo(&p.log, "a-function"))
+	return p
+}
+
+// request is a sample event, signed now. Its body is the same on each retry.
+func (r *rig) request(id, key string) gateway.Request {
+	event := source.Event{ID: id, Type: r.vendor.SampleType}
+	return r.vendor.Request(source.Delivery{Event: event, Body: r.vendor.Sample(event, time.Unix(0, 0)), At: time.Now(), Secrets: []string{key}})
+}
+
+func (r *rig) expectMessages(want int) {
+	r.t.Helper()
+	if got := len(r.Drain(r.vendor.Name)); got != want {
+		r.t.Errorf("the queue has %d messages, want %d", got, want)
+	}
+}
+
+type outcome struct {
+	receiver.Answer
+	status int
+	took   time.Duration
+}
+
+func (p *process) invoke(ctx context.Context, payload []byte) outcome {
+	start := time.Now()
+	var response gateway.Response
+	testbed.Must(0, json.Unmarshal(testbed.Must(p.Invoke(ctx, payload)), &response))
+	o := outcome{status: response.Status, took: time.Since(start)}
+	testbed.Must(0, json.Unmarshal([]byte(response.Body), &o.Answer))
+	return o
+}
+
+func (p *process) post(request gateway.Request) outcome {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	return p.invoke(ctx, request.Encode(p.rig.vendor.Path(), time.Now(), false))
+}
+
+func (p *process) expect(request gateway.Request, want receiver.Result) outcome {
+	p.rig.t.Helper()
+	o := p.post(request)
+	if o.Result != want {
+		p.rig.t.Errorf("got %d %s (%s), want %s", o.status, o.Result, o.Detail, want)
+	}
+	return o
+}
+
+// lastLine is the latest log line.
+func (p *process) lastLine() (line map[string]any) {
+	lines := bytes.Split(bytes.TrimSpace(p.log.Bytes()), []byte("\n"))
+	testbed.Must(0, json.Unmarshal(lines[len(lines)-1], &line))
+	return line
+}

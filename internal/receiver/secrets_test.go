@@ -1,0 +1,157 @@
+package receiver_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/calhook/calhook/internal/hedge"
+	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/testbed"
+)
+
+// try delivers a new event signed with key.
+func (p *process) try(key string, want receiver.Result) outcome {
+	p.rig.t.Helper()
+	return p.expect(p.rig.request(fmt.Sprint("ev", p.log.Len(), time.Now().UnixNano()), key), want)
+}
+
+func startUnset(r *rig) *process {
+	r.CreateSecret("empty")
+	r.config.SecretID = "empty"
+	p := r.start()
+	p.Warm(time.Now())
+	return p
+}
+
+func TestSecretUnsetThenSet(t *testing.T) {
+	eachVendor(t, func(r *rig) {
+		p := startUnset(r)
+		p.try("", receiver.SecretUnavailable)
+		p.try("whsec_a", receiver.SecretUnavailable)
+		r.PutSecret("empty", "whsec_a")
+		time.Sleep(5 * time.Second)
+		p.try("whsec_a", receiver.Accepted)
+		p.try("", receiver.BadSignature)
+	})
+}
+
+func TestSecretAsPeopleSaveIt(t *testing.T) {
+	eachVendor(t, func(r *rig) {
+		for _, value := range []string{"whsec_a\n", `{"secret":"whsec_a"}`, `"whsec_a"`} {
+			r.PutSecret(r.vendor.Name, value)
+			r.start().try("whsec_a", receiver.Accepted)
+		}
+		for value, cause := range map[string]string{" \n": "empty", `{"a":"whsec_a","b":"whsec_a"}`: "exactly one"} {
+			r.PutSecret(r.vendor.Name, value)
+			p := r.start()
+			p.try(value, receiver.SecretUnavailable)
+			if log := p.log.String(); !strings.Contains(log, cause) || strings.Contains(log, "whsec_a") {
+				r.t.Errorf("the log should say %q and hold no secret: %s", cause, log)
+			}
+		}
+	})
+}
+
+func TestSecretRotatedTwice(t *testing.T) {
+	eachVendor(t, func(r *rig) {
+		p := r.start()
+		p.try(secret, receiver.Accepted)
+		r.PutSecret(r.vendor.Name, "whsec_2")
+		time.Sleep(5 * time.Second)
+		p.try("whsec_2", receiver.Accepted)
+		p.try(secret, receiver.Accepted)
+		r.PutSecret(r.vendor.Name, "whsec_3")
+		time.Sleep(5 * time.Second)
+		p.try("whsec_3", receiver.Accepted)
+		p.try("whsec_2", receiver.Accepted)
+		p.try(secret, receiver.BadSignature)
+	})
+}
+
+func TestPreviousSecretExpires(t *testing.T) {
+	eachVendor(t, func(r *rig) {
+		period := map[string]time.Duration{"calberry": time.Hour, "calspark": 24 * time.Hour}[r.vendor.Name]
+		p := r.start()
+		p.try(secret, receiver.Accepted)
+		r.PutSecret(r.vendor.Name, "whsec_2")
+		time.Sleep(period - time.Second)
+		p.try(secret, receiver.Accepted)
+		time.Sleep(2 * time.Second)
+		p.try(secret, receiver.BadSignature)
+		r.start().try(secret, receiver.BadSignature)
+	})
+}
+
+func TestSecretIsReadAgainAfterFiveMinutes(t *testing.T) {
+	eachVendor(t, func(r *rig) {
+		p := r.start()
+		p.try(secret, receiver.Accepted)
+		r.PutSecret(r.vendor.Name, "whsec_2")
+		r.PutSecret(r.vendor.Name, "whsec_3")
+		time.Sleep(299 * time.Second)
+		p.try(secret, receiver.Accepted)
+		if calls := p.Calls(); calls["secret"] != 1 || calls["previous"] != 0 {
+			r.t.Errorf("calls: %v", calls)
+		}
+		time.Sleep(time.Second)
+		p.try(secret, receiver.BadSignature)
+	})
+}
+
+func TestSecretOutageWhileWarm(t *testing.T) {
+	for _, fault := range []testbed.Fault{testbed.Error, testbed.Hang} {
+		eachVendor(t, func(r *rig) {
+			p := r.start()
+			p.try(secret, receiver.Accepted)
+			p.Break(testbed.Always("secret", fault))
+			time.Sleep(59 * time.Minute)
+			p.try(secret, receiver.Accepted)
+			p.try("whsec_rotated_meanwhile", receiver.SecretUnavailable)
+			time.Sleep(2 * time.Minute)
+			p.try(secret, receiver.SecretUnavailable)
+			p.Break(nil)
+			time.Sleep(5 * time.Second)
+			p.try(secret, receiver.Accepted)
+			p.try("whsec_forged", receiver.BadSignature)
+		})
+	}
+}
+
+func TestSecretOutageWhileCold(t *testing.T) {
+	eachVendor(t, func(r *rig) {
+		for _, lasts := range []bool{false, true} {
+			p := r.start()
+			p.Break(testbed.Always("secret", testbed.Error))
+			if p.Warm(time.Now()); lasts {
+				p.try(secret, receiver.SecretUnavailable)
+				time.Sleep(time.Second)
+			}
+			p.Break(nil)
+			p.try(secret, receiver.Accepted)
+		}
+	})
+}
+
+func TestFloodOfForgeries(t *testing.T) {
+	const seconds = 20
+	flood := func(p *process, want receiver.Result, mostReads int) {
+		p.Calls()
+		for end := time.Now().Add(seconds * time.Second); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
+			p.try("whsec_forged", want)
+		}
+		calls := p.Calls()
+		if calls["secret"] > mostReads || calls["previous"] > 1 || calls["pin"]+calls["claim"]+calls["send"] > 0 {
+			p.rig.t.Errorf("answering %s made these calls: %v", want, calls)
+		}
+	}
+	eachVendor(t, func(r *rig) {
+		p := r.start()
+		flood(p, receiver.BadSignature, seconds/5+1)
+		time.Sleep(5 * time.Second)
+		p.Break(testbed.Always("secret", testbed.Throttle))
+		flood(p, receiver.SecretUnavailable, (seconds/5+1)*hedge.Attempts)
+		flood(startUnset(r), receiver.SecretUnavailable, seconds+1)
+	})
+}
