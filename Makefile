@@ -15,8 +15,8 @@ ACTIONLINT = bin/tools/actionlint
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 FUZZTIME = 20s
 
-# Tools that are already installed come first.
-export PATH := $(PATH):$(CURDIR)/.venv/sam/bin:$(CURDIR)/.venv/moto/bin
+# An installed SAM CLI comes first.
+export PATH := $(PATH):$(CURDIR)/.venv/sam/bin
 
 # Tests that start other tools must not be able to reach an account.
 test-sam test-moto lint: export AWS_ACCESS_KEY_ID = local
@@ -27,7 +27,7 @@ test-sam test-moto lint: export AWS_EC2_METADATA_DISABLED = true
 test-sam test-moto lint: export SAM_CLI_TELEMETRY = 0
 unexport AWS_PROFILE AWS_DEFAULT_PROFILE AWS_SESSION_TOKEN
 
-.PHONY: help build run test test-sam test-moto test-install fuzz lint events bench dist sam moto docker clean
+.PHONY: help build run test test-sam test-moto test-install fuzz lint events bench dist sam docker clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
@@ -44,7 +44,7 @@ test: ## Run every test that needs only Go
 test-sam: docker sam ## Run the events and scenarios through the SAM CLI (Docker, Python)
 	go test -tags sam -count=1 -timeout 30m -v -run SAM ./e2e
 
-test-moto: moto ## Run the scenarios and the contract against moto (Python)
+test-moto: .venv/moto/bin/moto_server ## Run the scenarios and the contract against moto (Python)
 	go test -tags moto -count=1 -v -run Moto ./e2e
 
 test-install: dist ## Install calhook both ways, and use it in an empty folder
@@ -61,7 +61,7 @@ lint: sam $(GOLANGCI_LINT) $(ACTIONLINT) ## Lint the Go, template, scripts and w
 	$(GOLANGCI_LINT) run
 	cd bench && ../$(GOLANGCI_LINT) run
 	go mod tidy -diff
-	sam validate --lint
+	env sam validate --lint
 	shellcheck .ci/*
 	$(ACTIONLINT)
 
@@ -95,8 +95,8 @@ docker:
 sam:
 	@command -v sam >/dev/null || { python3 -m venv .venv/sam && .venv/sam/bin/pip install -q 'aws-sam-cli==1.170.0'; }
 
-moto:
-	@command -v moto_server >/dev/null || { python3 -m venv .venv/moto && .venv/moto/bin/pip install -q 'moto[server]==5.2.7'; }
+.venv/moto/bin/moto_server:
+	python3 -m venv .venv/moto && .venv/moto/bin/pip install -q 'moto[server]==5.2.7'
 
 $(GOLANGCI_LINT):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

@@ -1,0 +1,161 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/calhook/calhook/internal/dev"
+	"github.com/calhook/calhook/internal/lambdarun"
+	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/testbed"
+)
+
+func TestScenariosThroughTheBinaries(t *testing.T) {
+	stack, _ := runBinaries(t, serve(t, localaws.New()).URL)
+	runScenarios(t, stack)
+}
+
+func TestScenariosThroughDev(t *testing.T) {
+	server := testbed.Must(dev.Start(dev.Options{
+		Listen: "127.0.0.1:0", AWSListen: "127.0.0.1:0",
+		Getenv: func(string) string { return "" }, Report: func(context.Context, *receiver.Report) {},
+	}))
+	defer server.Close()
+	runScenarios(t, overHTTP(t, server.APIURL, server.AWSURL))
+}
+
+func sample(v source.Vendor, id string) []byte {
+	return v.Request(source.Delivery{Event: source.Event{ID: id}, At: time.Now(), Secrets: []string{secret}}).Encode(v.Path(), time.Now(), false)
+}
+
+func expect(t *testing.T, f *lambdarun.Function, payload []byte, want string) {
+	t.Helper()
+	if reply := replyIn(f.Invoke(payload)); said(reply) != want {
+		t.Fatalf("got %s (%s), want %s", said(reply), reply.Detail, want)
+	}
+}
+
+func TestHeadersInAnyCase(t *testing.T) {
+	endpoint := serve(t, localaws.New()).URL
+	respell := strings.NewReplacer("webhook-signature", "WEBHOOK-SIGNATURE", "calspark-signature", "Calspark-Signature", "calspark-event-id", "Calspark-Event-Id")
+	for _, v := range source.All {
+		expect(t, start(t, command(v, endpoint)), []byte(respell.Replace(string(sample(v, "ev")))), accepted)
+	}
+}
+
+func TestBadSettingStopsTheFunction(t *testing.T) {
+	cmd := command(source.Calberry, serve(t, localaws.New()).URL)
+	cmd.Env = append(cmd.Env, "SECRET_ID=", "RETENTION_DAYS=1")
+	out, err := cmd.CombinedOutput()
+	if err == nil || !bytes.Contains(out, []byte("SECRET_ID is not set")) || !bytes.Contains(out, []byte(`RETENTION_DAYS is "1"`)) {
+		t.Errorf("got %v: %s", err, out)
+	}
+}
+
+func TestUnreachableSecretIsA503(t *testing.T) {
+	cmd := command(source.Calberry, serve(t, localaws.New()).URL)
+	down := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	cmd.Env = append(cmd.Env, "AWS_ENDPOINT_URL_SECRETS_MANAGER="+down.URL)
+	expect(t, start(t, cmd), sample(source.Calberry, "ev"), "503 secret_unavailable")
+}
+
+func TestKilledAfterEachCall(t *testing.T) {
+	v := source.Calberry
+	for operation, retry := range map[string]string{"PutItem": accepted, "SendMessage": accepted, "UpdateItem": duplicate} {
+		standIn := localaws.New()
+		var victim atomic.Pointer[exec.Cmd]
+		server := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			standIn.ServeHTTP(w, r) // the reply is not flushed until this returns
+			if cmd := victim.Load(); cmd != nil && localaws.Operation(r) == operation {
+				_ = cmd.Process.Kill()
+			}
+		}))
+		f := start(t, command(v, server.URL))
+		victim.Store(f.Cmd)
+		if _, err := f.Invoke(sample(v, "ev")); err == nil {
+			t.Fatalf("it answered after being killed at %s", operation)
+		}
+		victim.Store(nil)
+		expect(t, start(t, command(v, server.URL)), sample(v, "ev"), retry)
+		if n := len(testbed.Open(localaws.SDK(server.URL)).Drain(v.Name)); n != 1 {
+			t.Errorf("killed at %s: %d messages", operation, n)
+		}
+	}
+}
+
+type generation struct{}
+
+// A freeze can leave connections closed, or open but never answering.
+func TestConnectionsDieWhileIdle(t *testing.T) {
+	v, standIn := source.CalSpark, localaws.New()
+	var living atomic.Int32
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Context().Value(generation{}) == living.Load() {
+			standIn.ServeHTTP(w, r)
+			return
+		}
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+	}))
+	server.Config.ConnContext = func(ctx context.Context, _ net.Conn) context.Context {
+		return context.WithValue(ctx, generation{}, living.Load())
+	}
+	server.Start()
+	t.Cleanup(server.Close)
+
+	f := start(t, command(v, server.URL))
+	expect(t, f, sample(v, "first"), accepted)
+	server.CloseClientConnections()
+	expect(t, f, sample(v, "after closing"), accepted)
+	living.Add(1)
+	expect(t, f, sample(v, "after silence"), accepted)
+}
+
+func TestInitConnectsWithoutCallingStorage(t *testing.T) {
+	standIn := localaws.New()
+	cmd := command(source.Calberry, serve(t, standIn).URL)
+	connected := make(chan bool, 16)
+	for _, service := range []string{"DYNAMODB", "SQS"} {
+		server := httptest.NewUnstartedServer(standIn)
+		server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+			if state == http.StateNew {
+				connected <- true
+			}
+		}
+		server.Start()
+		t.Cleanup(server.Close)
+		cmd.Env = append(cmd.Env, "AWS_ENDPOINT_URL_"+service+"="+server.URL)
+	}
+	f := start(t, cmd)
+	for range 2 {
+		select {
+		case <-connected:
+		case <-time.After(time.Minute):
+			t.Fatal("init did not connect")
+		}
+	}
+	expect(t, f, []byte("{}"), "400 missing_signature")
+	if calls := standIn.Usage().Calls; calls["PutItem"]+calls["SendMessage"] > 0 {
+		t.Errorf("init made these calls: %v", calls)
+	}
+}
+
+func TestFunctionsLinkOnlyWhatTheyRun(t *testing.T) {
+	deps := string(testbed.Must(exec.Command("go", "list", "-deps", "../functions/...").Output()))
+	for _, unwanted := range []string{"localaws", "minidyn", "cobra", "cloudformation", "testbed"} {
+		if strings.Contains(deps, unwanted) {
+			t.Errorf("the functions link %s", unwanted)
+		}
+	}
+}

@@ -1,0 +1,174 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"github.com/aws/smithy-go"
+
+	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/secrets"
+	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/pkg/dedupe"
+	"github.com/calhook/calhook/pkg/message"
+)
+
+// A probe observes one behaviour. It uses id for whatever it makes.
+type probe struct {
+	testbed.Account
+	ctx context.Context
+	id  string
+}
+
+// contract is what calhook assumes of AWS. Where moto is known to differ, its
+// behaviour is asserted too, so that the list stays true.
+var contract = []struct {
+	name      string
+	aws, moto string
+	observe   func(probe) any
+}{
+	{"a claim fails only once queued", "[true true false]", "", func(p probe) any {
+		claim := func() bool { return testbed.Must(p.Ledger.Claim(p.ctx, p.record(0))) }
+		return []bool{claim(), claim(), p.Ledger.Confirm(p.ctx, p.record(0).Key) == nil && claim()}
+	}},
+	{"a confirmation needs a claim", "ConditionalCheckFailedException", "", func(p probe) any {
+		return code(0, p.Ledger.Confirm(p.ctx, p.record(0).Key))
+	}},
+	{"a pin admits one id", "[true true false]", "", func(p probe) any {
+		pin := func(n int) bool { return testbed.Must(p.Ledger.Pin(p.ctx, p.record(n).Key, []byte(p.id), time.Now())) }
+		return []bool{pin(1), pin(1), pin(2)}
+	}},
+	{"an item is at most 400 KB", "ValidationException", "", func(p probe) any {
+		r := p.record(0)
+		r.Body = make([]byte, 401<<10)
+		return code(p.Ledger.Claim(p.ctx, r))
+	}},
+	{"a reserved word needs an alias", "ValidationException", "", func(p probe) any {
+		return code(p.Ledger.Client.PutItem(p.ctx, &dynamodb.PutItemInput{
+			TableName: &p.Ledger.Table, ConditionExpression: new("attribute_not_exists(state)"),
+			Item: map[string]types.AttributeValue{"pk": &types.AttributeValueMemberS{Value: p.id}},
+		}))
+	}},
+	{"the index pages through a range, both ways", "[150 10 159 150 159 10 75 11 159]", "", func(p probe) any {
+		for n := range 170 {
+			p.Store(p.record(n))
+		}
+		var seen []any
+		q := dedupe.Query{Vendors: []string{p.id}, Since: p.record(10).ReceivedAt, Until: p.record(160).ReceivedAt}
+		for _, change := range []func(){func() {}, func() { q.NewestFirst = true }, func() { q.NewestFirst, q.Type = false, "type1" }} {
+			change()
+			var all []dedupe.Record
+			for page, err := range p.Ledger.List(p.ctx, q) {
+				all = append(all, testbed.Must(page, err)...)
+			}
+			seen = append(seen, len(all), all[0].ID, all[len(all)-1].ID)
+		}
+		return seen
+	}},
+
+	{"a repeated send is dropped", "1", "", func(p probe) any {
+		p.send("{}", nil)
+		p.send("{}", nil)
+		return len(p.Drain("calberry"))
+	}},
+	{"the window survives deletion", "0", "1", func(p probe) any {
+		p.send("{}", nil)
+		p.Drain("calberry")
+		p.send("{}", nil)
+		return len(p.Drain("calberry"))
+	}},
+	{"U+FFFF is refused", "InvalidMessageContents", "ok", func(p probe) any { return p.send("\uFFFF", nil) }},
+	{"a message is at most 1 MiB", "[ok InvalidParameterValue]", "", func(p probe) any {
+		return []string{p.send(strings.Repeat("x", 1000<<10), nil), p.send(strings.Repeat("x", 1<<20+1), nil)}
+	}},
+	{"an empty attribute is refused", "InvalidParameterValue", "ok", func(p probe) any {
+		return p.send("{}", func(in *sqs.SendMessageInput) {
+			in.MessageAttributes["a"] = sqstypes.MessageAttributeValue{DataType: new("String"), StringValue: new("")}
+		})
+	}},
+	{"a FIFO id has no space", "InvalidParameterValue", "ok", func(p probe) any {
+		return p.send("{}", func(in *sqs.SendMessageInput) { in.MessageDeduplicationId = new("a b") })
+	}},
+	{"a message in flight holds back its group", "[1 0 2]", "", func(p probe) any {
+		p.send("{}", nil)
+		p.send("{}", func(in *sqs.SendMessageInput) { in.MessageDeduplicationId = new("second") })
+		url := p.QueueURL("calberry")
+		first := testbed.Must(p.SQS.ReceiveMessage(p.ctx, &sqs.ReceiveMessageInput{QueueUrl: &url})).Messages
+		held := len(p.Drain("calberry"))
+		testbed.Must(p.SQS.ChangeMessageVisibility(p.ctx, &sqs.ChangeMessageVisibilityInput{QueueUrl: &url, ReceiptHandle: first[0].ReceiptHandle}))
+		return []int{len(first), held, len(p.Drain("calberry"))}
+	}},
+
+	{"an empty secret is not found", "the secret is not set", "", func(p probe) any {
+		p.CreateSecret(p.id)
+		return p.secret(secrets.Current).Unusable
+	}},
+	{"each put moves the current value to previous", "[ 3 2 true]", "", func(p probe) any {
+		p.CreateSecret(p.id)
+		p.PutSecret(p.id, "1")
+		none := p.secret(secrets.Previous).Key
+		p.PutSecret(p.id, "2")
+		p.PutSecret(p.id, "3")
+		current := p.secret(secrets.Current)
+		return []any{none, current.Key, p.secret(secrets.Previous).Key, time.Since(current.Created).Abs() < time.Minute}
+	}},
+	{"the previous stage can be removed", "[the secret is not set 2]", "", func(p probe) any {
+		p.CreateSecret(p.id)
+		p.PutSecret(p.id, "1")
+		p.PutSecret(p.id, "2")
+		testbed.Must(p.Secrets.UpdateSecretVersionStage(p.ctx, &secretsmanager.UpdateSecretVersionStageInput{
+			SecretId: &p.id, VersionStage: new(secrets.Previous), RemoveFromVersionId: new(p.secret(secrets.Previous).ID),
+		}))
+		return []any{p.secret(secrets.Previous).Unusable, p.secret(secrets.Current).Key}
+	}},
+}
+
+func code[T any](_ T, err error) string {
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		return api.ErrorCode()
+	}
+	return testbed.Must("ok", err)
+}
+
+func (p probe) record(n int) dedupe.Record {
+	return dedupe.Record{Key: dedupe.Key{Vendor: p.id, ID: fmt.Sprint(n)}, Type: fmt.Sprint("type", n%2), ReceivedAt: time.Unix(int64(1e9+n), 0)}
+}
+
+func (p probe) send(body string, edit func(*sqs.SendMessageInput)) string {
+	in := message.Message{Vendor: "calberry", EventID: p.id}.SendInput(p.QueueURL("calberry"))
+	if in.MessageBody = &body; edit != nil {
+		edit(in)
+	}
+	return code(p.SQS.SendMessage(p.ctx, in))
+}
+
+func (p probe) secret(stage string) secrets.Version {
+	return testbed.Must(secrets.Read(p.ctx, p.Secrets, p.id, stage))
+}
+
+func runContract(t *testing.T, endpoint string, isMoto bool) {
+	account := testbed.Open(localaws.SDK(endpoint))
+	for i, c := range contract {
+		t.Run(c.name, func(t *testing.T) {
+			defer account.Drain("calberry")
+			want := c.aws
+			if isMoto && c.moto != "" {
+				want = c.moto
+			}
+			if got := fmt.Sprint(c.observe(probe{account, t.Context(), fmt.Sprint("contract", i)})); got != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
+		})
+	}
+}
+
+func TestContractOfTheStandIn(t *testing.T) { runContract(t, serve(t, localaws.New()).URL, false) }

@@ -1,0 +1,107 @@
+package e2e
+
+import (
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/calhook/calhook/internal/deliver"
+	"github.com/calhook/calhook/internal/gateway"
+	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/pkg/dedupe"
+	"github.com/calhook/calhook/pkg/message"
+)
+
+// A play is one scenario for one vendor, with an event id of its own.
+type play struct {
+	target
+	t      *testing.T
+	vendor source.Vendor
+	source.Delivery
+	base64 bool
+}
+
+func runScenarios(t *testing.T, stack target) {
+	for _, v := range source.All {
+		for _, s := range scenarios {
+			if s.only != "" && s.only != v.Name {
+				continue
+			}
+			t.Run(v.Name+"/"+s.name, func(t *testing.T) {
+				p := &play{target: stack, t: t, vendor: v}
+				p.ID, p.Type, p.At, p.Secrets = rand.Text(), "a.type", time.Now(), []string{secret}
+				p.setData("{}")
+				s.run(p)
+			})
+		}
+	}
+}
+
+// setData makes a Calberry envelope, which for CalSpark is just an object.
+func (p *play) setData(data string) {
+	p.Body = fmt.Appendf(nil, `{"event_id":%q,"type":%q,"created_at":"2026-10-13T12:00:00.000Z","data":%s}`, p.ID, p.Type, data)
+}
+
+// padTo fills the body with text that barely compresses.
+func (p *play) padTo(size int) {
+	p.setData(`{"pad":""}`)
+	var pad strings.Builder
+	for pad.Len() < size {
+		pad.WriteString(rand.Text())
+	}
+	p.setData(`{"pad":"` + pad.String()[:size-len(p.Body)] + `"}`)
+}
+
+// expect signs the delivery, lets edits tamper with it, and checks the outcome.
+func (p *play) expect(want string, edits ...func(*gateway.Request)) {
+	p.t.Helper()
+	request := p.vendor.Request(p.Delivery)
+	for _, edit := range edits {
+		edit(&request)
+	}
+	p.check(p.t, p.vendor, request, want, func() deliver.Reply { return p.post(p.vendor, request, p.base64) })
+}
+
+// check compares the answer, the queue and the ledger with what the answer implies.
+func (stack target) check(t *testing.T, v source.Vendor, request gateway.Request, want string, post func() deliver.Reply) {
+	t.Helper()
+	items := stack.items(t)
+	if reply := post(); said(reply) != want || reply.Detail == "" {
+		t.Fatalf("got %s (%s), want %s", said(reply), reply.Detail, want)
+	}
+	messages := stack.Drain(v.Name)
+	if want != "200 accepted" {
+		// A duplicate may add its pin.
+		if added := stack.items(t) - items; len(messages) > 0 || (added > 0 && (want != "200 duplicate" || !v.UnsignedID)) {
+			t.Fatalf("%s queued %d messages and stored %d items", want, len(messages), added)
+		}
+		return
+	}
+
+	id := request.Headers.Get(v.IDHeader)
+	record := stack.Record(v.Name, id)
+	stored, _ := record.Body.Bytes()
+	if record.State != dedupe.Queued || !bytes.Equal(stored, request.Body) || time.Since(record.ReceivedAt).Abs() > time.Minute {
+		t.Errorf("the record is %q at %s, with the body %.200q", record.State, record.ReceivedAt, stored)
+	}
+	body := strings.NewReplacer("\xef\xbf\xbe", `\ufffe`, "\xef\xbf\xbf", `\uffff`).Replace(string(request.Body))
+	sent := message.Message{Vendor: v.Name, EventID: id, EventType: record.Type, ReceivedAt: record.ReceivedAt, Body: []byte(body)}
+	if diff := cmp.Diff([]message.Message{sent}, messages); diff != "" {
+		t.Errorf("the queue, -want +got:\n%s", diff)
+	}
+}
+
+func (stack target) items(t *testing.T) (n int32) {
+	pages := dynamodb.NewScanPaginator(stack.Ledger.Client, &dynamodb.ScanInput{TableName: &stack.Ledger.Table, ProjectionExpression: new("pk")})
+	for pages.HasMorePages() {
+		n += testbed.Must(pages.NextPage(t.Context())).Count
+	}
+	return n
+}

@@ -1,0 +1,115 @@
+package e2e
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/testbed"
+)
+
+// as converts between shapes whose fields have the same names.
+func as[T any](value any) (out T) {
+	testbed.Must(0, json.Unmarshal(testbed.Must(json.Marshal(value)), &out))
+	return out
+}
+
+// queueAttributes are a queue's properties in the template, but for its redrive policy.
+func queueAttributes(resource string) map[string]string {
+	attributes := map[string]string{}
+	for name, value := range template.At("Resources." + resource + ".Properties").Fields() {
+		attributes[name] = value.String()
+	}
+	delete(attributes, "RedrivePolicy")
+	return attributes
+}
+
+func TestStandInAgreesWithTheTemplate(t *testing.T) {
+	sdk := localaws.SDK(serve(t, localaws.New()).URL)
+	account := testbed.Open(sdk)
+
+	type schema struct {
+		AttributeDefinitions, KeySchema any
+		GlobalSecondaryIndexes          []struct{ IndexName, KeySchema, Projection any }
+	}
+	table := testbed.Must(account.Ledger.Client.DescribeTable(t.Context(), &dynamodb.DescribeTableInput{TableName: &account.Ledger.Table})).Table
+	if diff := cmp.Diff(as[schema](template.At("Resources.Ledger.Properties").Value), as[schema](table)); diff != "" {
+		t.Errorf("the table, -template +stand-in:\n%s", diff)
+	}
+
+	for _, v := range source.All {
+		for resource, name := range map[string]string{v.Title + "Queue": v.Name, v.Title + "DeadLetterQueue": v.Name + "-dead"} {
+			got := testbed.Must(account.SQS.GetQueueAttributes(t.Context(), &sqs.GetQueueAttributesInput{
+				QueueUrl: new(account.QueueURL(name)), AttributeNames: []types.QueueAttributeName{"All"},
+			})).Attributes
+			ignore := cmpopts.IgnoreMapEntries(func(key, _ string) bool {
+				return key == "QueueArn" || key == "RedrivePolicy" || strings.HasPrefix(key, "Approximate")
+			})
+			if diff := cmp.Diff(queueAttributes(resource), got, ignore); diff != "" {
+				t.Errorf("%s, -template +stand-in:\n%s", resource, diff)
+			}
+			var redrive testbed.Node
+			_ = json.Unmarshal([]byte(got["RedrivePolicy"]), &redrive.Value) // a dead-letter queue has none
+			if want := template.At("Resources." + resource + ".Properties.RedrivePolicy.maxReceiveCount"); redrive.At("maxReceiveCount").String() != want.String() {
+				t.Errorf("%s: the redrive policy is %s, want a count of %s", resource, redrive, want)
+			}
+		}
+	}
+
+	stacks := testbed.Must(cloudformation.NewFromConfig(sdk).DescribeStacks(t.Context(), &cloudformation.DescribeStacksInput{StackName: new(localaws.Stack)}))
+	for _, key := range append(as[[]struct{ OutputKey string }](stacks.Stacks[0].Outputs), struct{ OutputKey string }{"AlarmTopicArn"}) {
+		if template.At("Outputs."+key.OutputKey).Value == nil {
+			t.Errorf("the template has no output %s", key.OutputKey)
+		}
+	}
+}
+
+func TestTemplateKeepsWhatIsStored(t *testing.T) {
+	for kind, count := range map[string]int{"AWS::DynamoDB::Table": 1, "AWS::SQS::Queue": 2 * len(source.All), "AWS::SecretsManager::Secret": len(source.All)} {
+		resources := template.OfType(kind)
+		if len(resources) != count {
+			t.Errorf("%d of %s, want %d", len(resources), kind, count)
+		}
+		for name, r := range resources {
+			if r.At("DeletionPolicy").Value != "RetainExceptOnCreate" || r.At("UpdateReplacePolicy").Value != "Retain" {
+				t.Errorf("%s would be lost with the stack, or left by a failed deploy", name)
+			}
+		}
+	}
+	if got := template.At("Resources.Ledger.Properties.TimeToLiveSpecification").String(); got != "map[AttributeName:ttl Enabled:true]" {
+		t.Errorf("the TTL is %s", got)
+	}
+	checkProperties(t, template)
+}
+
+// checkProperties refuses fixed names, reserved concurrency and a value on a secret.
+func checkProperties(t *testing.T, root testbed.Node) {
+	for name, r := range root.At("Resources").Fields() {
+		for _, property := range strings.Fields("Name TableName QueueName RoleName TopicName AlarmName LogGroupName DashboardName " +
+			"ReservedConcurrentExecutions SecretString GenerateSecretString") {
+			if r.At("Properties."+property).Value != nil {
+				t.Errorf("%s sets %s", name, property)
+			}
+		}
+	}
+}
+
+func TestRunbookHasEveryAlarm(t *testing.T) {
+	runbook := string(testbed.Must(os.ReadFile("../docs/runbook.md")))
+	for name, alarm := range template.OfType("AWS::CloudWatch::Alarm") {
+		parts := strings.Split(alarm.At("Properties.AlarmDescription").String(), `"`)
+		if len(parts) != 3 || !strings.Contains(runbook, "\n### "+parts[1]+"\n") {
+			t.Errorf("%s points to no entry of the runbook", name)
+		}
+	}
+}

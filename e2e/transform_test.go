@@ -1,0 +1,108 @@
+//go:build sam
+
+package e2e
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/testbed"
+)
+
+// transformed is the template as CloudFormation will see it.
+func transformed(t *testing.T) testbed.Node {
+	// Without --lint, this runs SAM's own transform, and logs the result.
+	empty := filepath.Join(t.TempDir(), "samconfig.toml")
+	testbed.Check(t, os.WriteFile(empty, []byte("version = 0.1\n"), 0o600))
+	log, err := inRoot("sam", "validate", "--debug", "--template-file", "template.yaml", "--config-file", empty).CombinedOutput()
+	found := regexp.MustCompile(`(?s)Translated template is:\n(.*?)\n\n\S`).FindSubmatch(log)
+	if err != nil || found == nil {
+		t.Fatalf("%v: %s", err, log)
+	}
+	path := filepath.Join(t.TempDir(), "transformed.yaml")
+	testbed.Check(t, os.WriteFile(path, found[1], 0o600))
+	return testbed.ReadTemplate(path)
+}
+
+// needs runs a function, and lists the calls and key prefixes that it used.
+func needs(t *testing.T, v source.Vendor) (grants, keys []string) {
+	standIn := localaws.New()
+	server := serve(t, standIn)
+	expect(t, start(t, command(v, server.URL)), sample(v, "ev"), accepted)
+
+	ledger := "dynamodb:%s map[Fn::GetAtt:[Ledger Arn]]"
+	for operation := range standIn.Usage().Calls {
+		switch {
+		case strings.Contains(operation, "Secret"):
+			grants = append(grants, fmt.Sprintf("secretsmanager:%s map[Ref:%sSigningSecret]", operation, v.Title))
+		case strings.Contains(operation, "Message"):
+			grants = append(grants, fmt.Sprintf("sqs:%s map[Fn::GetAtt:[%sQueue Arn]]", operation, v.Title))
+		default:
+			grants = append(grants, fmt.Sprintf(ledger, operation))
+		}
+	}
+	// Lambda writes the log in the function's name.
+	for _, action := range []string{"CreateLogStream", "PutLogEvents"} {
+		grants = append(grants, "logs:"+action+" map[Fn::GetAtt:[FunctionLogs Arn]]")
+	}
+
+	client := testbed.Open(localaws.SDK(server.URL)).Ledger.Client
+	for _, it := range testbed.Must(client.Scan(t.Context(), &dynamodb.ScanInput{TableName: new(localaws.Table)})).Items {
+		pk := it["pk"].(*types.AttributeValueMemberS).Value
+		keys = append(keys, pk[:strings.LastIndex(pk, "#")]+"#*")
+	}
+	slices.Sort(grants)
+	return grants, keys
+}
+
+func TestSAMTransformGrantsExactlyWhatIsCalled(t *testing.T) {
+	root := transformed(t)
+	checkProperties(t, root)
+	if roles := root.OfType("AWS::IAM::Role"); len(roles) != len(source.All) {
+		t.Errorf("the roles are %v", slices.Collect(maps.Keys(roles)))
+	}
+	for _, v := range source.All {
+		function, role := root.At("Resources."+v.Title+"Function"), root.At("Resources."+v.Title+"Role.Properties")
+		wiring := fmt.Sprint(function.At("Type"), function.At("Properties.Role"),
+			function.At("Properties.Environment.Variables.QUEUE_URL"), function.At("Properties.Environment.Variables.SECRET_ID"))
+		if want := fmt.Sprintf("AWS::Lambda::Function map[Fn::GetAtt:[%[1]sRole Arn]] map[Ref:%[1]sQueue] map[Ref:%[1]sSigningSecret]", v.Title); wiring != want {
+			t.Errorf("%s is wired as %s", v.Title, wiring)
+		}
+		if role.At("ManagedPolicyArns").Value != nil {
+			t.Errorf("%s has a managed policy", v.Title)
+		}
+
+		wantGrants, wantKeys := needs(t, v)
+		var grants []string
+		for _, policy := range role.At("Policies").Items() {
+			for _, s := range policy.At("PolicyDocument.Statement").Items() {
+				if len(s.At("Action").Items()) == 0 || s.At("Effect").Value != "Allow" {
+					t.Errorf("this test cannot read %s", s)
+				}
+				for _, action := range s.At("Action").Items() {
+					grants = append(grants, fmt.Sprint(action, s.At("Resource")))
+					keys := s.At("Condition.ForAllValues:StringLike.dynamodb:LeadingKeys").String()
+					if strings.HasPrefix(action.String(), "dynamodb:") && keys != fmt.Sprint(wantKeys) {
+						t.Errorf("%s may %s the keys %s, and uses %s", v.Title, action, keys, wantKeys)
+					}
+				}
+			}
+		}
+		slices.Sort(grants)
+		if diff := cmp.Diff(wantGrants, grants); diff != "" {
+			t.Errorf("%s, -called +granted:\n%s", v.Title, diff)
+		}
+	}
+}
