@@ -1,0 +1,59 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/aws/smithy-go/encoding/cbor"
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/testbed"
+)
+
+// A cloud is the stand-in, plus the two CloudWatch and SNS answers that doctor
+// reads, plus an operation to deny.
+type cloud struct {
+	standIn  http.Handler
+	settings sync.Map
+}
+
+func newCloud(standIn string) *cloud {
+	return &cloud{standIn: httputil.NewSingleHostReverseProxy(testbed.Must(url.Parse(standIn)))}
+}
+
+// cloud age SECONDS | subscription ARN | deny OPERATION
+func setCloud(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Value("cloud").(*cloud).settings.Store(args[0], args[1])
+}
+
+func (c *cloud) get(name string) string {
+	value, _ := c.settings.LoadOrStore(name, "0")
+	return value.(string)
+}
+
+func (c *cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch {
+	case localaws.Operation(r) == c.get("deny"):
+		w.WriteHeader(http.StatusBadRequest)
+		testbed.Must(io.WriteString(w, `{"__type":"AccessDeniedException","message":"denied \u001b[31m"}`))
+	case strings.HasSuffix(r.URL.Path, "/GetMetricStatistics"):
+		point := func(at uint64, age float64) cbor.Map {
+			return cbor.Map{"Timestamp": &cbor.Tag{ID: 1, Value: cbor.Uint(at)}, "Maximum": cbor.Float64(age)}
+		}
+		w.Header().Set("Smithy-Protocol", "rpc-v2-cbor")
+		latest := point(200, testbed.Must(strconv.ParseFloat(c.get("age"), 64)))
+		testbed.Must(w.Write(cbor.Encode(cbor.Map{"Datapoints": cbor.List{latest, point(100, 9999)}})))
+	case strings.Contains(r.Header.Get("Authorization"), "/sns/"):
+		testbed.Must(fmt.Fprintf(w, "<ListSubscriptionsByTopicResponse><ListSubscriptionsByTopicResult><Subscriptions><member><SubscriptionArn>%s"+
+			"</SubscriptionArn></member></Subscriptions></ListSubscriptionsByTopicResult></ListSubscriptionsByTopicResponse>", c.get("subscription")))
+	default:
+		c.standIn.ServeHTTP(w, r)
+	}
+}

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/calhook/calhook/internal/dev"
+	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/pkg/dedupe"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"calhook": main}) }
+
+// Each script has a stack of its own. $LOCAL reaches it as a local one, and
+// "--stack calhook" as a deployed one, through a cloud.
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			server, err := dev.Start(dev.Options{
+				Listen: "127.0.0.1:0", AWSListen: "127.0.0.1:0", Getenv: env.Getenv, Report: func(context.Context, *receiver.Report) {},
+			})
+			if err != nil {
+				return err
+			}
+			c := newCloud(server.AWSURL)
+			front := httptest.NewServer(c)
+			env.Defer(server.Close)
+			env.Defer(front.Close)
+			env.Values["cloud"], env.Values["account"] = c, testbed.Open(localaws.SDK(server.AWSURL))
+			env.Vars = append(env.Vars,
+				"LOCAL=--local="+strings.TrimPrefix(server.AWSURL, "http://"), "API="+server.APIURL, "PORT="+server.APIURL[strings.LastIndex(server.APIURL, ":")+1:],
+				"AWS_ENDPOINT_URL="+front.URL, "AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=local", "AWS_SECRET_ACCESS_KEY=local",
+				"AWS_EC2_METADATA_DISABLED=true", "AWS_MAX_ATTEMPTS=1", "TZ=UTC", "GORACE=atexit_sleep_ms=0")
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits": exits, "drain": drain, "seed": seed, "await": await, "capture": capture, "cloud": setCloud, "deadletter": deadLetter, "putsecret": putSecret,
+		},
+	})
+}
+
+func account(ts *testscript.TestScript) testbed.Account { return ts.Value("account").(testbed.Account) }
+
+// exits CODE COMMAND... runs a command that must end with that code.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || strconv.Itoa(exit.ExitCode()) != args[0] {
+		ts.Fatalf("got %v, want exit status %s", err, args[0])
+	}
+}
+
+// drain VENDOR empties a queue, and prints a line for each message.
+func drain(ts *testscript.TestScript, _ bool, args []string) {
+	out := ts.Stdout()
+	for _, m := range account(ts).Drain(args[0]) {
+		testbed.Must(fmt.Fprintf(out, "%s type=%s replay=%s %q\n", m.EventID, m.EventType, m.ReplayID, m.Body))
+	}
+}
+
+// seed VENDOR ID TYPE STATE TIME [BODY] stores a record. ID and BODY take Go's escapes.
+func seed(ts *testscript.TestScript, _ bool, args []string) {
+	unquote := func(s string) string { return testbed.Must(strconv.Unquote(`"` + s + `"`)) }
+	r := dedupe.Record{Key: dedupe.Key{Vendor: args[0], ID: unquote(args[1])}, Type: args[2], State: dedupe.State(args[3])}
+	r.ReceivedAt = testbed.Must(time.Parse(time.RFC3339, args[4]))
+	if r.ExpiresAt = r.ReceivedAt.Add(receiver.DefaultRetention); len(args) > 5 {
+		r.Body = dedupe.Compress([]byte(unquote(args[5])))
+	}
+	account(ts).Store(r)
+}
+
+// await FILE PATTERN waits for a background command's output.
+func await(ts *testscript.TestScript, _ bool, args []string) {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if data, _ := os.ReadFile(ts.MkAbs(args[0])); regexp.MustCompile(args[1]).Match(data) {
+			return
+		}
+	}
+	ts.Fatalf("never saw it in:\n%s", ts.ReadFile(args[0]))
+}
+
+// capture VARIABLE FILE PATTERN saves the pattern's first group.
+func capture(ts *testscript.TestScript, _ bool, args []string) {
+	match := regexp.MustCompile(args[2]).FindStringSubmatch(ts.ReadFile(args[1]))
+	if match == nil {
+		ts.Fatalf("no match")
+	}
+	ts.Setenv(args[0], match[1])
+}
+
+// deadletter VENDOR fails a message until SQS gives up on it.
+func deadLetter(ts *testscript.TestScript, _ bool, args []string) {
+	a, ctx := account(ts), context.Background()
+	url := a.QueueURL(args[0])
+	for range 6 {
+		for _, m := range testbed.Must(a.SQS.ReceiveMessage(ctx, &sqs.ReceiveMessageInput{QueueUrl: &url})).Messages {
+			testbed.Must(a.SQS.ChangeMessageVisibility(ctx, &sqs.ChangeMessageVisibilityInput{QueueUrl: &url, ReceiptHandle: m.ReceiptHandle}))
+		}
+	}
+}
+
+// putsecret VENDOR VALUE stores a value as the console would.
+func putSecret(ts *testscript.TestScript, _ bool, args []string) {
+	account(ts).PutSecret(args[0], args[1])
+}

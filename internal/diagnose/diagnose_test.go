@@ -1,0 +1,77 @@
+package diagnose_test
+
+import (
+	"encoding/base64"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/calhook/calhook/internal/diagnose"
+	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/pkg/verify"
+)
+
+const (
+	secret  = "whsec_a2V5IQ==" // "key!"
+	compact = `{"a":[1,2],"s":"ë"}`
+	pretty  = "{\n  \"a\": [\n    1,\n    2\n  ],\n  \"s\": \"ë\"\n}"
+)
+
+var at = time.Unix(1791892800, 0)
+
+func causes(v source.Vendor, c diagnose.Capture) string {
+	var names []string
+	for _, f := range diagnose.Explain(v, c) {
+		names = append(names, f.Cause)
+	}
+	return strings.Join(names, " ")
+}
+
+func TestAccidents(t *testing.T) {
+	for _, c := range []struct{ signed, signedWith, captured, held, want string }{
+		{compact, secret, compact, secret, ""},
+		{compact, secret, compact + "\r\n", secret, "newline_added"},
+		{compact + "\n", secret, compact, secret, "newline_lost"},
+		{compact + "\n", secret, compact + "\r\n", secret, "crlf"},
+		{strings.ReplaceAll(pretty, "\n", "\r\n"), secret, pretty, secret, "crlf"},
+		{compact, secret, pretty, secret, "reformatted"},
+		{pretty, secret, compact, secret, "reformatted"},
+		{compact, secret, `{"a": [1, 2], "s": "\u00eb"}`, secret, "reformatted"},
+		{`{"a": [1, 2], "s": "ë"}`, secret, compact, secret, "reformatted"},
+		{pretty + "\n", secret, compact, secret, "reformatted newline_lost"},
+		{compact, secret, "\uFEFF" + compact, secret, "byte_order_mark"},
+		{compact, secret, base64.StdEncoding.EncodeToString([]byte(compact)) + "\n", secret, "base64"},
+		{compact, secret, strconv.Quote(compact), secret, "quoted"},
+		{compact, secret, compact, "a2V5IQ==", "secret_prefix"},
+		{compact, "a2V5IQ==", compact, secret, "secret_prefix"},
+		{compact, "key!", compact, secret, "secret_decoded"},
+		{compact, secret, compact + "\n", "key!", "newline_added secret_decoded"},
+		{compact, secret, compact, "whsec_other", "unknown"},
+	} {
+		capture := diagnose.Capture{Header: verify.Sign([]byte(c.signed), at, c.signedWith), Body: []byte(c.captured), Secrets: []string{c.held}, At: at}
+		if got := causes(source.Calberry, capture); got != c.want {
+			t.Errorf("%q captured as %q: got %q, want %q", c.signed, c.captured, got, c.want)
+		}
+	}
+}
+
+func TestHeaders(t *testing.T) {
+	one, two := verify.Sign([]byte(compact), at, secret), verify.Sign([]byte(compact), at, "whsec_other", secret)
+	for _, c := range []struct {
+		vendor       source.Vendor
+		header, want string
+	}{
+		{source.Calberry, " webhook-signature: " + one + "\r\n", ""},
+		{source.CalSpark, two, ""},
+		{source.Calberry, two, "header other_vendor"},
+		{source.Calberry, "CalSpark-Signature: " + two, "other_vendor"},
+		{source.CalSpark, "Webhook-Signature: " + one, "other_vendor"},
+		{source.CalSpark, "sha256=00", "header"},
+		{source.Calberry, verify.Sign([]byte(compact), at.Add(301*time.Second), secret), "clock"},
+	} {
+		if got := causes(c.vendor, diagnose.Capture{Header: c.header, Body: []byte(compact), Secrets: []string{secret}, At: at}); got != c.want {
+			t.Errorf("%s, %q: got %q, want %q", c.vendor.Name, c.header, got, c.want)
+		}
+	}
+}
