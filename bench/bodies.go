@@ -1,0 +1,101 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/calhook/calhook/internal/gateway"
+	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/source"
+)
+
+// Neither vendor publishes its payloads, so bodies are made up: nested objects
+// of ids, times, amounts, flags and prose. How well they compress decides part
+// of the bill, and the cost section reports it.
+var (
+	words = strings.Fields(`account address agent amount answer appointment arrival balance booking branch calendar cancel
+		channel city code comment company confirm consent contact country coupon currency customer date deposit detail device
+		discount duration email estimate field form guest host hours invoice item job label language line link location meeting
+		member message method mobile name note number offer order origin owner payment phone plan policy postal price priority
+		provider quantity question quote reason reference region reminder repair request room schedule service slot source staff
+		status street subject summary tax team time title total travel unit update value venue visit window zone`)
+	random = sync.OnceValue(func() *rand.Rand { return rand.New(rand.NewPCG(*seed, 0)) })
+)
+
+func word() string { return words[random().IntN(len(words))] }
+
+func uuid() string {
+	r := random()
+	return fmt.Sprintf("%08x-%04x-%04x-%04x-%012x", r.Uint32(), r.IntN(1<<16), r.IntN(1<<16), r.IntN(1<<16), r.Int64N(1<<48))
+}
+
+func member(nest bool) string {
+	switch r, name := random(), word(); r.IntN(8) {
+	case 0:
+		return fmt.Sprintf(`"%s_id":"%s"`, name, uuid())
+	case 1:
+		return fmt.Sprintf(`"%s_at":"%s"`, name, time.UnixMilli(1791892800000+r.Int64N(1e10)).UTC().Format(time.RFC3339Nano))
+	case 2:
+		return fmt.Sprintf(`"%s_%s":%d`, name, word(), r.IntN(100000))
+	case 3:
+		return fmt.Sprintf(`"has_%s":%t`, name, r.IntN(2) == 0)
+	case 4:
+		return fmt.Sprintf(`"%s":"%s %s, %s %s %s"`, name, word(), word(), word(), word(), word())
+	case 5:
+		if nest {
+			return fmt.Sprintf(`"%s":{%s,%s,%s}`, name, member(false), member(false), member(false))
+		}
+	}
+	return fmt.Sprintf(`"%s_%s":"%s"`, word(), word(), word())
+}
+
+// newBody is a Calberry envelope of exactly size bytes, which for CalSpark is
+// just an object.
+func newBody(size int, next func() string) (id string, body []byte) {
+	id = uuid()
+	body = fmt.Appendf(nil, `{"event_id":"%s","type":"booking.created","created_at":"2026-10-13T12:00:00.000Z","data":{"schema_version":1`, id)
+	for m := next(); len(body)+len(m)+len(",}}") <= size; m = next() {
+		body = append(append(body, ','), m...)
+	}
+	return id, append(body, strings.Repeat(" ", size-len(body)-2)+"}}"...)
+}
+
+func typical() string { return member(true) }
+
+// noise is random text, about the least compressible that real JSON gets.
+func noise() string {
+	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+	text := make([]byte, 64)
+	for i := range text {
+		text[i] = alphabet[random().IntN(len(alphabet))]
+	}
+	return fmt.Sprintf(`"%s":"%s"`, text[:4], text[4:])
+}
+
+// An event describes requests to make.
+type event struct {
+	size    int
+	content func() string
+	base64  bool
+	forged  bool
+}
+
+var twoKB = event{size: 2048, content: typical}
+
+func (e event) request(v source.Vendor) gateway.Request {
+	id, body := newBody(e.size, e.content)
+	d := source.Delivery{Event: source.Event{ID: id, Type: v.SampleType}, Body: body, At: time.Now(), Secrets: []string{localaws.ExampleSecret}}
+	if e.forged {
+		d.Secrets = []string{"whsec_guessed"}
+	}
+	r := v.Request(d)
+	r.ID = id[:16] // as long as API Gateway's
+	return r
+}
+
+func (e event) payload(v source.Vendor) []byte {
+	return e.request(v).Encode(v.Path(), time.Now(), e.base64)
+}

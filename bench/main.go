@@ -1,0 +1,116 @@
+// Command bench measures the built functions beside two peers, and computes the
+// monthly bill. It prints Markdown, and talks only to servers of its own on
+// loopback. docs/performance.md gives the method.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/calhook/calhook/internal/testbed"
+)
+
+var (
+	only      = flag.String("only", "", "run only these `sections`, separated by commas")
+	chartPath = flag.String("chart", "", "write the peers section's chart to this SVG `file`")
+	seed      = flag.Uint64("seed", 1, "the seed of the event bodies")
+
+	workDir string // binaries and certificates
+)
+
+type section struct {
+	name string
+	run  func()
+}
+
+var sections = []section{
+	{"peers", peers}, {"memory", memorySizes}, {"wide", wide}, {"soak", soak},
+	{"verify", verifiers}, {"cli", commandLine}, {"dev", devUnderLoad}, {"cost", cost},
+}
+
+func main() {
+	flag.Parse()
+	chosen := sections
+	if *only != "" {
+		chosen = nil
+		for name := range strings.SplitSeq(*only, ",") {
+			i := slices.IndexFunc(sections, func(s section) bool { return s.name == strings.TrimSpace(name) })
+			if i < 0 {
+				log.Fatalf("there is no section %q: see docs/performance.md", name)
+			}
+			chosen = append(chosen, sections[i])
+		}
+	}
+
+	workDir = testbed.Must(os.MkdirTemp("", "calhook-bench"))
+	defer os.RemoveAll(workDir)
+	build("..", "./functions/...", "./cmd/calhook")
+	build(".", "./plaingo")
+	makeCertificates()
+
+	fmt.Printf("%s, Node.js %s, %d cores\n", runtime.Version(), strings.TrimSpace(string(testbed.Must(exec.Command("node", "-v").Output()))), runtime.NumCPU())
+	for _, s := range chosen {
+		fmt.Printf("\n## %s\n", s.name)
+		s.run()
+	}
+}
+
+// build uses the flags that "sam build" does.
+func build(dir string, packages ...string) {
+	cmd := exec.Command("go", append([]string{"build", "-trimpath", "-tags", "lambda.norpc", "-ldflags", "-s -w", "-o", workDir}, packages...)...)
+	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	testbed.Must(0, cmd.Run())
+}
+
+func work(name string) string { return filepath.Join(workDir, name) }
+
+func table(heading ...any) {
+	fmt.Println()
+	row(heading...)
+	fmt.Println(strings.Repeat("|---", len(heading)) + "|")
+}
+
+func row(cells ...any) {
+	for _, cell := range cells {
+		fmt.Printf("| %v ", cell)
+	}
+	fmt.Println("|")
+}
+
+func timed(f func()) float64 {
+	start := time.Now()
+	f()
+	return float64(time.Since(start)) / float64(time.Millisecond)
+}
+
+func quantile(samples []float64, q float64) float64 {
+	return slices.Sorted(slices.Values(samples))[int(q*float64(len(samples)-1)+0.5)]
+}
+
+func median(samples []float64) float64 { return quantile(samples, 0.5) }
+
+func repeat(n int, f func() float64) (samples []float64) {
+	for range n {
+		samples = append(samples, f())
+	}
+	return samples
+}
+
+func ms(v float64) string {
+	if v < 10 {
+		return fmt.Sprintf("%.2f ms", v)
+	}
+	return fmt.Sprintf("%.1f ms", v)
+}
+
+func mib(v float64) string { return fmt.Sprintf("%.1f MiB", v) }
+
+func ratio(a, b float64) string { return fmt.Sprintf("%.2fx", a/b) }

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/calhook/calhook/internal/testbed"
+)
+
+const (
+	coldStarts    = 41
+	warmUps       = 200 // lets Node.js compile its hot paths
+	warmEvents    = 500
+	stalledEvents = 300
+)
+
+// A measure is one figure for each contender, calhook first. Less is better.
+type measure struct {
+	name   string
+	format func(float64) string
+	values []float64
+}
+
+// inTurn takes samples from each contender in rotation, so that noise falls on all alike.
+func inTurn(rounds, n int, sample func(i int) float64) [][]float64 {
+	samples := make([][]float64, n)
+	for range rounds {
+		for i := range n {
+			samples[i] = append(samples[i], sample(i))
+		}
+	}
+	return samples
+}
+
+func peers() {
+	s, all := startServices(), contenders()
+	defer s.close()
+	cold := inTurn(coldStarts, len(all), func(i int) float64 { return all[i].coldStart(s, twoKB) })
+
+	var running []*process
+	for _, c := range all {
+		p := c.start(s)
+		defer p.Stop()
+		running = append(running, p)
+	}
+	next := func(i int) float64 {
+		if i == len(running) {
+			return timed(s.threeRoundTrips)
+		}
+		return running[i].accept(twoKB)
+	}
+	each := func(f func(i int, p *process) float64) (values []float64) {
+		for i, p := range running {
+			values = append(values, f(i, p))
+		}
+		return values
+	}
+	inTurn(warmUps, len(all)+1, next)
+	before := each(func(_ int, p *process) float64 { return p.cpu() })
+	warm := inTurn(warmEvents, len(all)+1, next)
+	cpu := each(func(i int, p *process) float64 { return (p.cpu() - before[i]) / warmEvents })
+	memory := each(func(_ int, p *process) float64 { return p.peak() })
+	s.stallEvery.Store(50)
+	stalled := each(func(i int, _ *process) float64 {
+		return quantile(repeat(stalledEvents, func() float64 { return next(i) }), 0.99)
+	})
+
+	measures := []measure{
+		{"Process start to first 2xx, median", ms, each(func(i int, _ *process) float64 { return median(cold[i]) })},
+		{"p99 when every 50th call stalls for 2 s", ms, stalled},
+		{"Warm, median", ms, each(func(i int, _ *process) float64 { return median(warm[i]) })},
+		{"CPU an event", ms, cpu},
+		{"Peak memory", mib, memory},
+	}
+	table("Calberry, 2 KB", "calhook", "Powertools", "Plain Go", "Powertools ÷ calhook", "Plain Go ÷ calhook")
+	for _, m := range measures {
+		v := m.values
+		row(m.name, m.format(v[0]), m.format(v[1]), m.format(v[2]), ratio(v[1], v[0]), ratio(v[2], v[0]))
+	}
+	bare := median(warm[len(all)])
+	fmt.Printf("\nThree bare round trips take %s, so a warm calhook adds %s.\n", ms(bare), ms(median(warm[0])-bare))
+	if *chartPath != "" {
+		testbed.Must(0, os.WriteFile(*chartPath, chart(all, measures), 0o600))
+	}
+}
+
+// chart draws a group of bars for each measure, each group to its own scale.
+func chart(all []contender, measures []measure) []byte {
+	const left, longest, line, group = 100, 460, 20, 96
+	var svg strings.Builder
+	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="660" height="%d" font-family="sans-serif" font-size="13">`+"\n", group*len(measures)+34)
+	svg.WriteString(`<rect width="100%" height="100%" fill="#fff"/>` + "\n")
+	for i, m := range measures {
+		y := group*i + 24
+		fmt.Fprintf(&svg, `<text x="12" y="%d" font-weight="bold">%s</text>`+"\n", y, m.name)
+		for j, value := range m.values {
+			y, width, colour := y+line*(j+1), longest*value/max(m.values[0], m.values[1], m.values[2]), "#b4bcc6"
+			if j == 0 {
+				colour = "#1f6feb"
+			}
+			fmt.Fprintf(&svg, `<text x="12" y="%d">%s</text><rect x="%d" y="%d" width="%.1f" height="14" fill="%s"/><text x="%.1f" y="%[1]d">%[8]s</text>`+"\n",
+				y, all[j].name, left, y-12, width, colour, left+width+6, m.format(value))
+		}
+	}
+	fmt.Fprintf(&svg, `<text x="12" y="%d" fill="#57606a">Calberry, 2 KB events, simulated service times. Shorter is better.</text></svg>`+"\n", group*len(measures)+22)
+	return []byte(svg.String())
+}

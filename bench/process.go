@@ -1,0 +1,104 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/calhook/calhook/internal/lambdarun"
+	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/testbed"
+)
+
+// A contender is a receiver to measure.
+type contender struct {
+	name   string
+	vendor source.Vendor
+	argv   []string
+}
+
+func calhook(v source.Vendor) contender { return contender{"calhook", v, []string{work(v.Name)}} }
+
+func contenders() []contender {
+	return []contender{
+		calhook(source.Calberry),
+		{"Powertools", source.Calberry, []string{"node", "powertools/node_modules/.bundle/index.cjs"}},
+		{"Plain Go", source.Calberry, []string{work("plaingo")}},
+	}
+}
+
+// A process is a running contender.
+type process struct {
+	*lambdarun.Function
+	vendor source.Vendor
+	logged counter
+}
+
+type counter struct{ atomic.Int64 }
+
+func (c *counter) Write(p []byte) (int, error) {
+	c.Add(int64(len(p)))
+	return len(p), nil
+}
+
+func (c contender) start(s *services) *process {
+	p := &process{vendor: c.vendor}
+	cmd := exec.Command(c.argv[0], c.argv[1:]...)
+	endpoint := s.servers["SQS"].URL
+	// The name is as long as one that CloudFormation makes up.
+	cmd.Env = append(lambdarun.Env("calhook-"+c.vendor.Title+"Function-AbCdEfGhIjKl", endpoint), s.env()...)
+	cmd.Env = append(cmd.Env, "TABLE_NAME="+localaws.Table, "QUEUE_URL="+localaws.QueueURL(endpoint, c.vendor.Name), "SECRET_ID="+c.vendor.Name)
+	cmd.Stdout, cmd.Stderr = &p.logged, &p.logged
+	p.Function = testbed.Must(lambdarun.Start(cmd))
+	return p
+}
+
+// coldStart times a new process up to its first 2xx.
+func (c contender) coldStart(s *services, e event) float64 {
+	payload := e.payload(c.vendor)
+	var p *process
+	defer func() { p.Stop() }()
+	return timed(func() {
+		p = c.start(s)
+		p.invoke(payload, "accepted")
+	})
+}
+
+// invoke times one request. A wrong answer, however fast, ends the run.
+func (p *process) invoke(payload []byte, want string) float64 {
+	return timed(func() {
+		if answer := testbed.Must(p.Invoke(payload)); !bytes.Contains(answer, []byte(`\"`+want+`\"`)) {
+			panic(fmt.Sprintf("%s answered %s, want %s", p.Cmd, answer, want))
+		}
+	})
+}
+
+func (p *process) accept(e event) float64 { return p.invoke(e.payload(p.vendor), "accepted") }
+
+// cpu is the time that the process has spent on a core, in milliseconds.
+func (p *process) cpu() (total float64) {
+	for _, path := range testbed.Must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", p.Cmd.Process.Pid))) {
+		total += testbed.Must(strconv.ParseFloat(strings.Fields(string(testbed.Must(os.ReadFile(path))))[0], 64)) / 1e6
+	}
+	return total
+}
+
+func (p *process) peak() float64 { return peakMemory(p.Cmd.Process.Pid) }
+
+var highWater = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)
+
+// peakMemory is in MiB, and zero for a process that has ended.
+func peakMemory(pid int) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if match := highWater.FindSubmatch(status); match != nil {
+		return testbed.Must(strconv.ParseFloat(string(match[1]), 64)) / 1024
+	}
+	return 0
+}

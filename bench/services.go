@@ -1,0 +1,108 @@
+package main
+
+import (
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/testbed"
+)
+
+const (
+	connectTime = 4 * time.Millisecond
+	stallTime   = 2 * time.Second
+
+	systemRoots = "/etc/ssl/certs/ca-certificates.crt"
+)
+
+var serviceTimes = map[string]time.Duration{
+	"DYNAMODB": 5 * time.Millisecond, "SQS": 10 * time.Millisecond, "SECRETS_MANAGER": 25 * time.Millisecond,
+}
+
+var certificate tls.Certificate
+
+// makeCertificates writes ours alone, for Node.js to add to the roots that it
+// has built in, and ours with the system's, for Go.
+func makeCertificates() {
+	key := testbed.Must(rsa.GenerateKey(rand.Reader, 2048))
+	template := &x509.Certificate{
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour),
+		IsCA: true, BasicConstraintsValid: true,
+	}
+	template.Subject.CommonName = "bench"
+	der := testbed.Must(x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key))
+	certificate = tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}
+	ours := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
+	testbed.Must(0, os.WriteFile(work("ours.pem"), ours, 0o600))
+	testbed.Must(0, os.WriteFile(work("bundle.pem"), slices.Concat(testbed.Must(os.ReadFile(systemRoots)), ours), 0o600))
+}
+
+// services is one stand-in behind a TLS server for each service.
+type services struct {
+	*localaws.Server
+	servers map[string]*httptest.Server
+
+	instant    atomic.Bool  // no simulated time, for long runs
+	stallEvery atomic.Int64 // if not zero, every nth call stalls
+	calls      atomic.Int64
+}
+
+func startServices() *services {
+	s := &services{Server: localaws.New(), servers: map[string]*httptest.Server{}}
+	for name, delay := range serviceTimes {
+		server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if every := s.stallEvery.Load(); every > 0 && s.calls.Add(1)%every == 0 {
+				time.Sleep(stallTime)
+			}
+			// The stand-in's own work is part of the simulated time.
+			due := time.Now().Add(delay)
+			reply := httptest.NewRecorder()
+			if s.ServeHTTP(reply, r); !s.instant.Load() {
+				time.Sleep(time.Until(due))
+			}
+			w.Header().Set("Content-Type", reply.Header().Get("Content-Type"))
+			w.WriteHeader(reply.Code)
+			_, _ = reply.Body.WriteTo(w) // the caller may have hung up
+		}))
+		server.TLS = &tls.Config{GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) {
+			time.Sleep(connectTime)
+			return &tls.Config{Certificates: []tls.Certificate{certificate}}, nil
+		}, Certificates: []tls.Certificate{certificate}}
+		server.StartTLS()
+		s.servers[name] = server
+	}
+	return s
+}
+
+func (s *services) close() {
+	for _, server := range s.servers {
+		server.Close()
+	}
+}
+
+func (s *services) env() []string {
+	env := []string{"SSL_CERT_FILE=" + work("bundle.pem"), "SSL_CERT_DIR=" + work("none"), "NODE_EXTRA_CA_CERTS=" + work("ours.pem")}
+	for name, server := range s.servers {
+		env = append(env, "AWS_ENDPOINT_URL_"+name+"="+server.URL)
+	}
+	return env
+}
+
+// threeRoundTrips makes the least that a claim, a send and a confirmation could
+// be: three empty requests on open connections.
+func (s *services) threeRoundTrips() {
+	for _, name := range []string{"DYNAMODB", "SQS", "DYNAMODB"} {
+		response := testbed.Must(s.servers[name].Client().Head(s.servers[name].URL))
+		testbed.Must(0, response.Body.Close())
+	}
+}
