@@ -12,6 +12,7 @@ RACE = $(shell go test -race -run NONE ./pkg/verify >/dev/null 2>&1 && echo -rac
 
 GOLANGCI_LINT = bin/tools/golangci-lint
 ACTIONLINT = bin/tools/actionlint
+PEER = bench/powertools/node_modules/.package-lock.json
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 FUZZTIME = 20s
 
@@ -57,19 +58,20 @@ fuzz: ## Fuzz each parser for FUZZTIME
 		done; \
 	done
 
-lint: sam $(GOLANGCI_LINT) $(ACTIONLINT) ## Lint the Go, template, scripts and workflow (Python, shellcheck)
+lint: sam $(GOLANGCI_LINT) $(ACTIONLINT) $(PEER) ## Lint the Go, template, scripts and workflow (Python, Node.js, shellcheck)
 	$(GOLANGCI_LINT) run
 	cd bench && ../$(GOLANGCI_LINT) run
 	go mod tidy -diff
-	env sam validate --lint
+	cd bench/powertools && npm run --silent check
+	"$$(command -v sam)" validate --lint
 	shellcheck .ci/*
 	$(ACTIONLINT)
 
 events: ## Write events/ afresh
 	go test ./e2e -run '^TestEventFiles$$' -update
 
-bench: ## Measure against the peers and compute the bill (Linux, Node.js); ARGS adds flags
-	cd bench/powertools && npm ci --no-audit --no-fund --silent && npm run --silent build
+bench: $(PEER) ## Measure against the peers and compute the bill (Linux, Node.js); ARGS adds flags
+	cd bench/powertools && npm run --silent build
 	cd bench && go run . $(ARGS)
 
 dist: ## Build release archives of the command line in dist/
@@ -97,6 +99,9 @@ sam:
 
 .venv/moto/bin/moto_server:
 	python3 -m venv .venv/moto && .venv/moto/bin/pip install -q 'moto[server]==5.2.7'
+
+$(PEER): bench/powertools/package-lock.json
+	cd bench/powertools && npm ci --no-audit --no-fund --silent
 
 $(GOLANGCI_LINT):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

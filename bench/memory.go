@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"github.com/calhook/calhook/internal/gateway"
-	"github.com/calhook/calhook/internal/source"
 	"github.com/calhook/calhook/internal/testbed"
 )
 
 const (
 	megabytesPerCore = 1769
 	capPeriod        = 20 * time.Millisecond
+	capMemory        = 10 * capPeriod // for the last process's overrun to be paid off
 )
 
 // capCPU makes a control group with Lambda's share of a core for that memory size.
@@ -39,22 +39,28 @@ func capCPU(megabytes int) (dir string, err error) {
 func memorySizes() {
 	s := startServices()
 	defer s.close()
-	table("MemorySize", "Cold, median", "Warm 2 KB, median", "Warm 2 KB, p99", "Warm 350 KiB, median", "Duration, 10 million")
+	table("MemorySize", "Cold", "Warm, 2 KB", "Warm, 350 KiB", "Duration, 10 million", "Powertools cold ÷ calhook", "Plain Go cold ÷ calhook")
 	for _, megabytes := range []int{128, 256, 512, 1024, 1769} {
 		dir, err := capCPU(megabytes)
 		if err != nil {
 			fmt.Println("\nNOT MEASURED: capping the CPU needs the right to make a control group:", err)
 			return
 		}
-		c := calhook(source.Calberry)
-		c.argv = []string{"sh", "-c", `echo $$ >"$0/cgroup.procs" && exec "$1"`, dir, c.argv[0]}
-		cold := repeat(15, func() float64 { return c.coldStart(s, twoKB) })
-		p := c.start(s)
+		all := contenders()
+		for i, c := range all {
+			all[i].argv = append([]string{"sh", "-c", `echo $$ >"$0/cgroup.procs" && exec "$@"`, dir}, c.argv...)
+		}
+		starts := inTurn(15, len(all), func(i int) float64 {
+			time.Sleep(capMemory)
+			return all[i].coldStart(s, twoKB)
+		})
+		cold, p := median(starts[0]), all[0].start(s)
 		p.accept(twoKB)
 		warm := repeat(300, func() float64 { return p.accept(twoKB) })
 		large := repeat(11, func() float64 { return p.accept(event{size: gateway.MaxBody, content: typical}) })
 		p.Stop()
 		testbed.Must(0, os.Remove(dir))
-		row(megabytes, ms(median(cold)), ms(median(warm)), ms(quantile(warm, 0.99)), ms(median(large)), dollars(durationCost(1e7, warm, megabytes)))
+		row(megabytes, ms(cold), ms(median(warm)), ms(median(large)), dollars(durationCost(1e7, warm, megabytes)),
+			ratio(median(starts[1]), cold), ratio(median(starts[2]), cold))
 	}
 }

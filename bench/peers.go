@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/calhook/calhook/internal/source"
 	"github.com/calhook/calhook/internal/testbed"
 )
 
@@ -36,7 +37,9 @@ func inTurn(rounds, n int, sample func(i int) float64) [][]float64 {
 func peers() {
 	s, all := startServices(), contenders()
 	defer s.close()
-	cold := inTurn(coldStarts, len(all), func(i int) float64 { return all[i].coldStart(s, twoKB) })
+	// Node.js can also skip the system's bundle, for the roots that it has built in.
+	starters := append(contenders(), contender{"", source.Calberry, []string{"node", powertools}, []string{"SSL_CERT_FILE=", "NODE_EXTRA_CA_CERTS=" + work("ours.pem")}})
+	cold := inTurn(coldStarts, len(starters), func(i int) float64 { return starters[i].coldStart(s, twoKB) })
 
 	var running []*process
 	for _, c := range all {
@@ -80,6 +83,8 @@ func peers() {
 	}
 	bare := median(warm[len(all)])
 	fmt.Printf("\nThree bare round trips take %s, so a warm calhook adds %s.\n", ms(bare), ms(median(warm[0])-bare))
+	builtIn := median(cold[len(all)])
+	fmt.Printf("With Node.js's built-in roots, Powertools starts in %s, or %s calhook's time.\n", ms(builtIn), ratio(builtIn, median(cold[0])))
 	if *chartPath != "" {
 		testbed.Must(0, os.WriteFile(*chartPath, chart(all, measures), 0o600))
 	}

@@ -19,18 +19,20 @@ import (
 
 // A contender is a receiver to measure.
 type contender struct {
-	name   string
-	vendor source.Vendor
-	argv   []string
+	name      string
+	vendor    source.Vendor
+	argv, env []string
 }
 
-func calhook(v source.Vendor) contender { return contender{"calhook", v, []string{work(v.Name)}} }
+const powertools = "powertools/node_modules/.bundle/index.cjs"
+
+func calhook(v source.Vendor) contender { return contender{"calhook", v, []string{work(v.Name)}, nil} }
 
 func contenders() []contender {
 	return []contender{
 		calhook(source.Calberry),
-		{"Powertools", source.Calberry, []string{"node", "powertools/node_modules/.bundle/index.cjs"}},
-		{"Plain Go", source.Calberry, []string{work("plaingo")}},
+		{"Powertools", source.Calberry, []string{"node", "--use-openssl-ca", powertools}, nil},
+		{"Plain Go", source.Calberry, []string{work("plaingo")}, nil},
 	}
 }
 
@@ -55,6 +57,7 @@ func (c contender) start(s *services) *process {
 	// The name is as long as one that CloudFormation makes up.
 	cmd.Env = append(lambdarun.Env("calhook-"+c.vendor.Title+"Function-AbCdEfGhIjKl", endpoint), s.env()...)
 	cmd.Env = append(cmd.Env, "TABLE_NAME="+localaws.Table, "QUEUE_URL="+localaws.QueueURL(endpoint, c.vendor.Name), "SECRET_ID="+c.vendor.Name)
+	cmd.Env = append(cmd.Env, c.env...)
 	cmd.Stdout, cmd.Stderr = &p.logged, &p.logged
 	p.Function = testbed.Must(lambdarun.Start(cmd))
 	return p

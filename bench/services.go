@@ -31,8 +31,7 @@ var serviceTimes = map[string]time.Duration{
 
 var certificate tls.Certificate
 
-// makeCertificates writes ours alone, for Node.js to add to the roots that it
-// has built in, and ours with the system's, for Go.
+// makeCertificates writes the system's roots with ours added, and ours alone.
 func makeCertificates() {
 	key := testbed.Must(rsa.GenerateKey(rand.Reader, 2048))
 	template := &x509.Certificate{
@@ -91,7 +90,7 @@ func (s *services) close() {
 }
 
 func (s *services) env() []string {
-	env := []string{"SSL_CERT_FILE=" + work("bundle.pem"), "SSL_CERT_DIR=" + work("none"), "NODE_EXTRA_CA_CERTS=" + work("ours.pem")}
+	env := []string{"SSL_CERT_FILE=" + work("bundle.pem"), "SSL_CERT_DIR=" + work("none")}
 	for name, server := range s.servers {
 		env = append(env, "AWS_ENDPOINT_URL_"+name+"="+server.URL)
 	}

@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"fmt"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/aws/aws-lambda-go/lambda"
@@ -29,6 +30,9 @@ func Main(v source.Vendor) {
 
 	r := receiver.New(v, settings, sdk, receiver.LogTo(os.Stdout, lambdacontext.FunctionName))
 	r.Warm(start)
+	// Lambda sends one request at a time, and it mostly waits. A second thread
+	// would only spend the function's share of a core looking for work.
+	runtime.GOMAXPROCS(1)
 	lambda.Start(r)
 }
 

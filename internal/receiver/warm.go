@@ -5,43 +5,55 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptrace"
+	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"github.com/calhook/calhook/internal/gateway"
+	"github.com/calhook/calhook/pkg/dedupe"
 )
 
 // warmWait bounds the wait during init. A slower read goes on, and the first
 // request joins it.
 const warmWait = 500 * time.Millisecond
 
-// Warm does, all at once, what the first request would do in turn: it reads the
-// secret and connects to DynamoDB and SQS. It cannot fail, and sends those two
-// nothing. The time since the process started counts against the first request.
+// Warm does during init what the first request would do in turn: it reads the
+// secret and, while that answer is on its way, gets everything else ready. It
+// cannot fail. The time since the process started counts against the first request.
 func (r *Receiver) Warm(processStart time.Time) {
+	// The secret is the longest path, so it has the CPU until its request is out.
+	prepare := sync.OnceFunc(func() { go r.prepare() })
 	loaded := make(chan struct{})
 	go func() {
 		defer close(loaded)
 		ctx, cancel := context.WithTimeout(context.Background(), budget/2)
 		defer cancel()
-		r.secrets.Preload(ctx)
-	}()
-	// Only the SDK knows which host a call goes to, so start a call and stop it there.
-	go func() {
-		_, _ = r.ledger.Client.PutItem(context.Background(), &dynamodb.PutItemInput{TableName: &r.config.Table, Item: map[string]types.AttributeValue{}},
-			func(o *dynamodb.Options) { o.HTTPClient = connector{o.HTTPClient} })
-	}()
-	go func() {
-		_, _ = r.queue.SendMessage(context.Background(), &sqs.SendMessageInput{QueueUrl: &r.config.QueueURL, MessageBody: aws.String("")},
-			func(o *sqs.Options) { o.HTTPClient = connector{o.HTTPClient} })
+		r.secrets.Preload(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { prepare() }}))
 	}()
 	select {
 	case <-loaded:
 	case <-time.After(warmWait):
 	}
 	r.coldStart.Store(int64(time.Since(processStart)))
+}
+
+// prepare connects to DynamoDB and SQS, and sends them nothing. Only the SDK
+// knows which host a call goes to, so it starts a call and stops it there.
+func (r *Receiver) prepare() {
+	ctx := context.Background()
+	_, _ = r.ledger.Client.PutItem(ctx, &dynamodb.PutItemInput{TableName: &r.config.Table, Item: map[string]types.AttributeValue{}},
+		func(o *dynamodb.Options) { o.HTTPClient = connector{o.HTTPClient} })
+	_, _ = r.queue.SendMessage(ctx, &sqs.SendMessageInput{QueueUrl: &r.config.QueueURL, MessageBody: aws.String("")},
+		func(o *sqs.Options) { o.HTTPClient = connector{o.HTTPClient} })
+
+	// The JSON and gzip packages build their tables on first use.
+	payload := gateway.Respond(http.StatusOK, accepted)
+	_, _ = gateway.Decode(payload)
+	dedupe.Compress(payload)
 }
 
 // A connector opens a connection to a request's host, and drops the request.
