@@ -13,6 +13,8 @@ linters:
         - (io.ReadCloser).Close
         - (*os.File).Close
         - (net.Listener).Close
+        # Temporary folders.
+        - os.RemoveAll
   exclusions:
     rules:
       # Tests and benchmarks run programs, use example secrets, and want seeded randomness.

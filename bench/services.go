@@ -101,7 +101,8 @@ func (s *services) env() []string {
 // be: three empty requests on open connections.
 func (s *services) threeRoundTrips() {
 	for _, name := range []string{"DYNAMODB", "SQS", "DYNAMODB"} {
-		response := testbed.Must(s.servers[name].Client().Head(s.servers[name].URL))
+		response, err := s.servers[name].Client().Head(s.servers[name].URL)
+		testbed.Must(0, err)
 		testbed.Must(0, response.Body.Close())
 	}
 }

@@ -3,11 +3,15 @@ package e2e
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
+	"encoding/pem"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -111,10 +115,16 @@ func TestConnectionsDieWhileIdle(t *testing.T) {
 	server.Config.ConnContext = func(ctx context.Context, _ net.Conn) context.Context {
 		return context.WithValue(ctx, generation{}, living.Load())
 	}
-	server.Start()
+	// Over HTTP/2, a second attempt would share the dead connection.
+	server.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	server.StartTLS()
 	t.Cleanup(server.Close)
+	roots := filepath.Join(t.TempDir(), "roots.pem")
+	testbed.Check(t, os.WriteFile(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
 
-	f := start(t, command(v, server.URL))
+	cmd := command(v, server.URL)
+	cmd.Env = append(cmd.Env, "AWS_CA_BUNDLE="+roots)
+	f := start(t, cmd)
 	expect(t, f, sample(v, "first"), accepted)
 	server.CloseClientConnections()
 	expect(t, f, sample(v, "after closing"), accepted)

@@ -5,12 +5,14 @@ import (
 	"context"
 	"crypto/x509"
 	"fmt"
+	"net/http"
 	"os"
 	"runtime"
 	"time"
 
 	"github.com/aws/aws-lambda-go/lambda"
 	"github.com/aws/aws-lambda-go/lambdacontext"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 
 	"github.com/calhook/calhook/internal/receiver"
@@ -25,7 +27,7 @@ func Main(v source.Vendor) {
 
 	settings, err := receiver.LoadConfig(os.Getenv)
 	check(err)
-	sdk, err := config.LoadDefaultConfig(context.Background())
+	sdk, err := config.LoadDefaultConfig(context.Background(), config.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(freshRetries)))
 	check(err)
 
 	r := receiver.New(v, settings, sdk, receiver.LogTo(os.Stdout, lambdacontext.FunctionName))
@@ -34,6 +36,16 @@ func Main(v source.Vendor) {
 	// would only spend the function's share of a core looking for work.
 	runtime.GOMAXPROCS(1)
 	lambda.Start(r)
+}
+
+// freshRetries makes sure that a second attempt gets a new connection, since an
+// idle one can die silently in a freeze. HTTP/2 would share it, and a larger
+// pool could hold more like it.
+func freshRetries(t *http.Transport) {
+	t.MaxIdleConnsPerHost = 1
+	t.Protocols = new(http.Protocols)
+	t.Protocols.SetHTTP1(true)
+	t.TLSClientConfig.NextProtos = nil // the SDK clones the transport, which has already offered h2
 }
 
 func check(err error) {

@@ -63,7 +63,7 @@ func Do[T any](ctx context.Context, patience time.Duration, call func(context.Co
 			if failed++; failed == Attempts {
 				return none, lastErr
 			}
-			next.Reset(scale * (pause + rand.N(pause)))
+			next.Reset(scale * (pause + rand.N(pause))) //nolint:gosec // jitter
 		case <-next.C:
 			if started < Attempts {
 				go attempt()

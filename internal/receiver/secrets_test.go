@@ -12,9 +12,9 @@ import (
 )
 
 // try delivers a new event signed with key.
-func (p *process) try(key string, want receiver.Result) outcome {
+func (p *process) try(key string, want receiver.Result) {
 	p.rig.t.Helper()
-	return p.expect(p.rig.request(fmt.Sprint("ev", p.log.Len(), time.Now().UnixNano()), key), want)
+	p.expect(p.rig.request(fmt.Sprint("ev", p.log.Len(), time.Now().UnixNano()), key), want)
 }
 
 func startUnset(r *rig) *process {

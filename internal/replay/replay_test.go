@@ -104,8 +104,8 @@ func TestStopsAndResumes(t *testing.T) {
 				if _, rest, err := r.run(t.Context(), t, left, func() {}); err != nil || sent+rest != events {
 					t.Errorf("resumed with %d more, then %v", rest, err)
 				}
-				for page := range r.Ledger.List(t.Context(), dedupe.Query{Vendors: []string{"calberry"}, State: dedupe.Pending}) {
-					t.Errorf("%d are still pending", len(page))
+				for page, err := range r.Ledger.List(t.Context(), dedupe.Query{Vendors: []string{"calberry"}, State: dedupe.Pending}) {
+					t.Errorf("%d are still pending (%v)", len(page), err)
 				}
 			})
 		})

@@ -177,7 +177,7 @@ func (n *Network) Do(r *http.Request) (*http.Response, error) {
 		if n.Handler.ServeHTTP(w, sent); w.Code == http.StatusOK && n.Applied != nil {
 			n.Applied(call)
 		}
-		replies <- w.Result() //nolint:bodyclose // the SDK closes it
+		replies <- w.Result()
 	})
 	select {
 	case <-r.Context().Done():

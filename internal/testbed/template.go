@@ -14,7 +14,7 @@ type Node struct{ Value any }
 // ReadTemplate reads a template in YAML or JSON.
 func ReadTemplate(path string) Node {
 	var root yaml.Node
-	Must(0, yaml.Unmarshal(Must(os.ReadFile(path)), &root)) //nolint:gosec // a test's own file
+	Must(0, yaml.Unmarshal(Must(os.ReadFile(path)), &root))
 	spellOut(&root)
 	var n Node
 	Must(0, root.Decode(&n.Value))

@@ -108,7 +108,8 @@ func TestLatestPageCostsTheSameAtAnySize(t *testing.T) {
 	standIn, account := open()
 	cost := func() int {
 		before := standIn.Usage().ItemsRead
-		for range account.Ledger.List(t.Context(), dedupe.Query{Vendors: []string{"a"}, NewestFirst: true, PageSize: 20}) {
+		for _, err := range account.Ledger.List(t.Context(), dedupe.Query{Vendors: []string{"a"}, NewestFirst: true, PageSize: 20}) {
+			testbed.Check(t, err)
 			break
 		}
 		return standIn.Usage().ItemsRead - before
