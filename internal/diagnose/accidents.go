@@ -68,12 +68,23 @@ func reformatted(how string, options ...jsontext.Options) accident {
 		Finding{"reformatted", "the JSON was reformatted after signing: it was signed " + how + "; keep the raw bytes"},
 		func(s string) string {
 			value := jsontext.Value(s)
-			if value.Format(options...) != nil {
+			if tooDeep(s) || value.Format(options...) != nil {
 				return ""
 			}
 			return string(value)
 		},
 	}
+}
+
+// tooDeep keeps indenting from multiplying a body's size.
+func tooDeep(s string) bool {
+	const maxDepth = 24
+	for d := jsontext.NewDecoder(strings.NewReader(s), jsontext.AllowDuplicateNames(true)); d.StackDepth() <= maxDepth; {
+		if _, err := d.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
 }
 
 // fromBase64 takes either alphabet, padded or not.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/calhook/calhook/internal/gateway"
 	"github.com/calhook/calhook/internal/receiver"
 	"github.com/calhook/calhook/internal/source"
 	"github.com/calhook/calhook/pkg/verify"
@@ -119,7 +120,9 @@ type guess struct {
 
 func (g guess) undo(accidents []accident) (guesses []guess) {
 	for _, a := range accidents {
-		if before := a.undo(g.value); before != "" && before != g.value {
+		before := a.undo(g.value)
+		// Growing past the limit leads to nothing that the function would take.
+		if before != "" && before != g.value && len(before) <= max(len(g.value), gateway.MaxBody) {
 			guesses = append(guesses, guess{before, append(slices.Clone(g.findings), a.Finding)})
 		}
 	}

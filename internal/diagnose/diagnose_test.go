@@ -48,10 +48,11 @@ func TestAccidents(t *testing.T) {
 		{compact, "key!", compact, secret, "secret_decoded"},
 		{compact, secret, compact + "\n", "key!", "newline_added secret_decoded"},
 		{compact, secret, compact, "whsec_other", "unknown"},
+		{compact, secret, strings.Repeat("[", 9000) + strings.Repeat("0,", 9000) + "0" + strings.Repeat("]", 9000), secret, "unknown"},
 	} {
 		capture := diagnose.Capture{Header: verify.Sign([]byte(c.signed), at, c.signedWith), Body: []byte(c.captured), Secrets: []string{c.held}, At: at}
 		if got := causes(source.Calberry, capture); got != c.want {
-			t.Errorf("%q captured as %q: got %q, want %q", c.signed, c.captured, got, c.want)
+			t.Errorf("%q captured as %.80q: got %q, want %q", c.signed, c.captured, got, c.want)
 		}
 	}
 }

@@ -94,6 +94,9 @@ func (s *Server) updateItem(c call[tableInput]) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if strings.Contains(strings.ToUpper(c.in.UpdateExpression), "REMOVE ") { // minidyn would keep the attribute
+		return nil, fail("ValidationException", "the stand-in does not have REMOVE")
+	}
 	updated := maps.Clone(c.in.Key)
 	maps.Copy(updated, old)
 	if err := expressions.Update(interpreter.UpdateInput{
