@@ -114,11 +114,12 @@ func completeVendor(_ *cobra.Command, args []string, _ string) ([]string, cobra.
 
 func (a *app) stack(ctx context.Context) (*stack.Stack, error) {
 	s, err := stack.Find(ctx, a.target)
+	_, unclear := errors.AsType[stack.SettingsError](err)
 	switch {
 	case err == nil:
 		return s, nil
-	case errors.Is(err, stack.ErrUnnamed):
-		return nil, &failure{exitUsage, err, "pass --stack NAME, run where samconfig.toml is, or pass --local"}
+	case unclear:
+		return nil, &failure{exitUsage, err, "the stack comes from --stack or ./samconfig.toml; for calhook dev, pass --local"}
 	case a.target.Local != "":
 		return nil, &failure{exitRemote, fmt.Errorf("no local stand-in answers at %s", a.target.Local), "start it with: calhook dev"}
 	}

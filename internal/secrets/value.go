@@ -34,6 +34,8 @@ func Parse(value string) (string, error) {
 	case key == "null" || key == "None" || key == "undefined":
 		// What jq, the AWS CLI and Node print for a missing field. Anyone could guess it.
 		return "", errors.New("the value is what a script prints for a missing field")
+	case strings.ContainsAny(key[:1], `'"{[`):
+		return "", errors.New("the key is still wrapped in quotes or brackets")
 	case !utf8.ValidString(key):
 		return "", errors.New("the value is not UTF-8 text")
 	case strings.ContainsFunc(key, unicode.IsControl):
@@ -42,7 +44,7 @@ func Parse(value string) (string, error) {
 	return key, nil
 }
 
-// trim also drops the byte order mark that Windows editors add.
+// trim also drops what cannot be seen: a byte order mark, or a pasted zero-width space.
 func trim(s string) string {
-	return strings.TrimFunc(s, func(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' })
+	return strings.TrimFunc(s, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
 }

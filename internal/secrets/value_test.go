@@ -9,11 +9,12 @@ import (
 )
 
 var (
-	good = []string{"whsec_a", " whsec_a\r\n", "\uFEFFwhsec_a", `"whsec_a"`, `"whsec_a\n"` + "\n", `{"secret":"whsec_a"}`, "{\r\n  \"\": \" whsec_\\u0061\"\r\n}"}
+	good = []string{"whsec_a", " whsec_a\r\n", "\uFEFFwhsec_a\u200B", `"whsec_a"`, `"whsec_a\n"` + "\n", `{"secret":"whsec_a"}`, "{\r\n  \"\": \" whsec_\\u0061\"\r\n}"}
 	bad  = map[string]string{
 		"": "empty", " \n": "empty", `""`: "empty", `{"a":""}`: "empty", "null\n": "missing field",
 		`{}`: "exactly one", `{"a":"whsec_a","b":"c"}`: "exactly one", `{"a":"whsec_a","a":"c"}`: "exactly one", `{"a":1}`: "exactly one",
-		`{a:whsec_a}`: "exactly one", `["whsec_a"]`: "exactly one", `"whsec_a`: "quote", "whsec_a\nwhsec_b": "line break", "\xff\xfew\x00": "UTF-8",
+		`{a:whsec_a}`: "exactly one", `["whsec_a"]`: "exactly one", `"whsec_a`: "quote", `'whsec_a'`: "quotes",
+		"whsec_a\nwhsec_b": "line break", "\xff\xfew\x00": "UTF-8",
 	}
 )
 

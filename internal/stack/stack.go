@@ -25,8 +25,8 @@ import (
 // The SDK would wait on a silent service for ever.
 const callTimeout = 30 * time.Second
 
-// ErrUnnamed means that neither the options nor samconfig.toml name a stack.
-var ErrUnnamed = errors.New("no stack is named")
+// A SettingsError means that the options and files do not say which stack to ask for.
+type SettingsError struct{ error }
 
 // Options say which stack is meant. Empty fields come from samconfig.toml, and
 // then from the SDK's usual places.
@@ -65,7 +65,7 @@ func Find(ctx context.Context, o Options) (*Stack, error) {
 	if s.Local {
 		s.Name, s.SDK = localaws.Stack, localaws.SDK("http://"+strings.TrimPrefix(o.Local, "http://"))
 	} else if s.Name, s.SDK, err = deployed(ctx, o); err != nil {
-		return nil, err
+		return nil, SettingsError{err}
 	}
 
 	out, err := cloudformation.NewFromConfig(s.SDK).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &s.Name},
@@ -103,12 +103,12 @@ func deployed(ctx context.Context, o Options) (string, aws.Config, error) {
 		o.Name, o.Profile, o.Region = saved.Name, cmp.Or(o.Profile, saved.Profile), cmp.Or(o.Region, saved.Region)
 	}
 	if o.Name == "" {
-		return "", aws.Config{}, ErrUnnamed
+		return "", aws.Config{}, errors.New("no stack is named")
 	}
 	sdk, err := config.LoadDefaultConfig(ctx, config.WithSharedConfigProfile(o.Profile), config.WithRegion(o.Region),
 		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(callTimeout)))
 	if err == nil && sdk.Region == "" {
-		err = errors.New("no AWS region is set")
+		err = errors.New("no AWS region is set: pass --region, or set AWS_REGION")
 	}
 	return o.Name, sdk, err
 }
