@@ -109,5 +109,6 @@ func (a *app) printReport(_ context.Context, r *receiver.Report) {
 	if r.Cause != nil {
 		detail = fmt.Sprintf("%s (%v)", detail, r.Cause)
 	}
-	a.print(nil, "%s  %-8s  %d %-13s  %-9s  %s", r.Started.Format(time.TimeOnly), r.Vendor, r.Result.Status(), r.Result, cmp.Or(r.Event.ID, "-"), detail)
+	a.print(nil, "%s  %-8s  %d %-13s  %-9s  %s",
+		r.Started.Format(time.TimeOnly), r.Vendor, r.Result.Status(), r.Result, cmp.Or(r.Event.ID, "-"), detail)
 }

@@ -97,7 +97,8 @@ func (f replayFlags) plan(v source.Vendor, ids []string) (replay.Plan, error) {
 
 func confirmReplay(ctx context.Context, r replay.Replayer, plan replay.Plan) error {
 	if !isTerminal(os.Stdin) {
-		return &failure{exitUsage, errors.New("a replay by filter needs confirming, and there is no terminal to ask on"), "check it with --dry-run, then pass --yes"}
+		return &failure{exitUsage, errors.New("a replay by filter needs confirming, and there is no terminal to ask on"),
+			"check it with --dry-run, then pass --yes"}
 	}
 	progress("Counting...")
 	n, err := r.Count(ctx, plan)
@@ -131,7 +132,8 @@ func (a *app) replay(ctx context.Context, r replay.Replayer, plan replay.Plan) e
 	})
 	progress("")
 
-	summary := fmt.Sprintf("%d replayed, %d finished, %d skipped, %d failed", counts[replay.Replayed], counts[replay.Finished], counts[replay.Skipped], counts[replay.Failed])
+	summary := fmt.Sprintf("%d replayed, %d finished, %d skipped, %d failed",
+		counts[replay.Replayed], counts[replay.Finished], counts[replay.Skipped], counts[replay.Failed])
 	if r.DryRun {
 		note("Dry run, nothing sent. It would be: %s.", summary)
 	} else {

@@ -73,13 +73,15 @@ func (a *app) setSecret(ctx context.Context, v source.Vendor, revoke bool) error
 
 	if revoke {
 		if change.Revoked, err = revokePrevious(ctx, s.Secrets, id); err != nil {
-			return &failure{exitRemote, fmt.Errorf("the secret is stored, but the previous one is not revoked: %w", err), "run the same command again"}
+			return &failure{exitRemote, fmt.Errorf("the secret is stored, but the previous one is not revoked: %w", err),
+				"run the same command again"}
 		}
 	}
 	switch {
 	case change.Revoked:
 		change.PreviousUntil = time.Now().Add(secrets.MaxAge).UTC()
-		text += fmt.Sprintf(" The previous secret is revoked: running functions refuse it by %s, in %.0f minutes, provided that they can reach Secrets Manager.",
+		text += fmt.Sprintf(" The previous secret is revoked: running functions refuse it by %s, in %.0f minutes, "+
+			"provided that they can reach Secrets Manager.",
 			localTime(change.PreviousUntil), secrets.MaxAge.Minutes())
 	case revoke:
 		text += " There is no previous secret to revoke."

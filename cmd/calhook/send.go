@@ -60,7 +60,8 @@ func (a *app) send(ctx context.Context, v source.Vendor, flags sendFlags, args [
 	d.Test = d.Test || guarded
 	request := v.Request(d)
 	if guarded && !v.IsTest(request) {
-		return &failure{exitUsage, fmt.Errorf("not sent: %s would queue this as a real event", endpoint), "pass --queue-real-event if its consumers should act on it"}
+		return &failure{exitUsage, fmt.Errorf("not sent: %s would queue this as a real event", endpoint),
+			"pass --queue-real-event if its consumers should act on it"}
 	}
 
 	reply, err := deliver.Post(ctx, endpoint, request)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -84,29 +83,4 @@ func (a *app) describe(r dedupe.Record, size int, kept bool) {
 	} {
 		a.print(nil, "%-9s %s", field[0], field[1])
 	}
-}
-
-// typedIDs drops the white space that a paste or a Windows file leaves around
-// an id, unless the ledger has the id with it. It also drops repeats.
-func typedIDs(ctx context.Context, ledger dedupe.Ledger, vendor string, typed []string) (ids []string, err error) {
-	seen := map[string]bool{}
-	for _, id := range typed {
-		trimmed := strings.TrimSpace(id)
-		if trimmed == "" {
-			return nil, usagef("an event id is empty")
-		}
-		if id != trimmed {
-			exact, err := ledger.Get(ctx, []dedupe.Key{{Vendor: vendor, ID: id}}, false)
-			if err != nil {
-				return nil, remote(err)
-			}
-			if len(exact) == 0 {
-				id = trimmed
-			}
-		}
-		if !seen[id] {
-			ids, seen[id] = append(ids, id), true
-		}
-	}
-	return ids, nil
 }

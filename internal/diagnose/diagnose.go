@@ -61,7 +61,8 @@ func Explain(v source.Vendor, c Capture) (findings []Finding) {
 }
 
 func otherVendor(asked, fits source.Vendor) Finding {
-	return Finding{"other_vendor", fmt.Sprintf("the header follows %s's scheme, not %s's; check which URL each vendor was given", fits.Title, asked.Title)}
+	return Finding{"other_vendor",
+		fmt.Sprintf("the header follows %s's scheme, not %s's; check which URL each vendor was given", fits.Title, asked.Title)}
 }
 
 func explainClock(sig verify.Signature, at time.Time, err error, matches bool) Finding {

@@ -86,7 +86,8 @@ func (p patient) deadLetters(ctx context.Context) (string, error) {
 
 func (p patient) pending(ctx context.Context) (string, error) {
 	read, pending := 0, 0
-	for page, err := range p.stack.Ledger.List(ctx, dedupe.Query{Vendors: []string{p.vendor.Name}, Until: time.Now().Add(-inFlight), NewestFirst: true}) {
+	q := dedupe.Query{Vendors: []string{p.vendor.Name}, Until: time.Now().Add(-inFlight), NewestFirst: true}
+	for page, err := range p.stack.Ledger.List(ctx, q) {
 		if err != nil {
 			return "", err
 		}

@@ -27,7 +27,8 @@ func Main(v source.Vendor) {
 
 	settings, err := receiver.LoadConfig(os.Getenv)
 	check(err)
-	sdk, err := config.LoadDefaultConfig(context.Background(), config.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(freshRetries)))
+	client := awshttp.NewBuildableClient().WithTransportOptions(freshRetries)
+	sdk, err := config.LoadDefaultConfig(context.Background(), config.WithHTTPClient(client))
 	check(err)
 
 	r := receiver.New(v, settings, sdk, receiver.LogTo(os.Stdout, lambdacontext.FunctionName))

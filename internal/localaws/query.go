@@ -21,7 +21,8 @@ func (s *Server) query(c call[tableInput]) (any, error) {
 	name := func(s string) string { return cmp.Or(in.ExpressionAttributeNames[s], s) }
 	m := keyCondition.FindStringSubmatch(in.KeyConditionExpression)
 	if in.IndexName != indexName || m == nil || name(m[1]) != indexPartition || (m[3] != "" && name(m[3]) != indexSort) {
-		return nil, fail("ValidationException", `the stand-in queries only the index %s, as "#shard = :s" or "#shard = :s AND #at BETWEEN :a AND :b"`, indexName)
+		return nil, fail("ValidationException",
+			`the stand-in queries only the index %s, as "#shard = :s" or "#shard = :s AND #at BETWEEN :a AND :b"`, indexName)
 	}
 	entries := s.table.index[textOf(in.ExpressionAttributeValues[m[2]])]
 	first := func(f func(entry) bool) int {

@@ -54,7 +54,8 @@ var (
 	accepted  = Answer{Accepted, "the event is queued"}
 	duplicate = Answer{Duplicate, "the event was already queued"}
 	testEvent = Answer{Test, "the test event is genuine; nothing was stored or queued"}
-	noSecret  = Answer{SecretUnavailable, "the signing secret is unset, unusable or unreachable; store it with calhook secret set, or see the function's log"}
+	noSecret  = Answer{SecretUnavailable, "the signing secret is unset, unusable or unreachable; " +
+		"store it with calhook secret set, or see the function's log"}
 	noStorage = Answer{StorageUnavailable, "the event could not be queued; deliver it again"}
 	pinClash  = Answer{IDMismatch, "these signed bytes already came under another event id; a retry with a new timestamp will pass"}
 )

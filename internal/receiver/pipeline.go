@@ -76,7 +76,8 @@ func (r *Receiver) store(ctx context.Context, sig verify.Signature, body []byte,
 		return report.answer(duplicate, noStorage)
 	}
 
-	send := message.Message{Vendor: vendor, EventID: event.ID, EventType: event.Type, ReceivedAt: now, Body: body}.SendInput(r.config.QueueURL)
+	m := message.Message{Vendor: vendor, EventID: event.ID, EventType: event.Type, ReceivedAt: now, Body: body}
+	send := m.SendInput(r.config.QueueURL)
 	if !call(ctx, "send", func(ctx context.Context) (bool, error) {
 		_, err := r.queue.SendMessage(ctx, send)
 		return true, err

@@ -16,8 +16,8 @@ const (
 	MaxAge = 5 * time.Minute
 	// MinGap is the least time between reads, whatever the requests ask for.
 	MinGap = 5 * time.Second
-	// HoldFor is how long a value serves while reads fail.
-	HoldFor = time.Hour
+	// holdFor is how long a value serves while reads fail.
+	holdFor = time.Hour
 
 	// With no key at all every delivery is refused, so look again sooner.
 	emptyGap = time.Second
@@ -117,14 +117,14 @@ func (c *Cache) get(ctx context.Context, s *slot, maxAge time.Duration) (slot, e
 	if age(s.readAt) >= maxAge && age(s.triedAt) >= gap {
 		c.read(ctx, s)
 	}
-	if s.failure != nil && (s.Key == "" || age(s.readAt) > HoldFor) {
+	if s.failure != nil && (s.Key == "" || age(s.readAt) > holdFor) {
 		return slot{failure: s.failure}, s.failure
 	}
 	return *s, s.Unusable
 }
 
 func (c *Cache) read(ctx context.Context, s *slot) {
-	if s.Key != "" && age(s.readAt) <= HoldFor {
+	if s.Key != "" && age(s.readAt) <= holdFor {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, refreshTimeout)
 		defer cancel()

@@ -19,8 +19,8 @@ const (
 	Previous = "AWSPREVIOUS"
 )
 
-// ErrUnset means that the secret has no value at that stage.
-var ErrUnset = errors.New("the secret is not set")
+// errUnset means that the secret has no value at that stage.
+var errUnset = errors.New("the secret is not set")
 
 // A Version is what Secrets Manager holds at one stage.
 type Version struct {
@@ -36,7 +36,7 @@ type Version struct {
 func Read(ctx context.Context, client *secretsmanager.Client, id, stage string) (Version, error) {
 	out, err := client.GetSecretValue(ctx, &secretsmanager.GetSecretValueInput{SecretId: &id, VersionStage: &stage})
 	if _, absent := errors.AsType[*types.ResourceNotFoundException](err); absent {
-		return Version{Unusable: ErrUnset}, nil
+		return Version{Unusable: errUnset}, nil
 	}
 	if err != nil {
 		return Version{}, err

@@ -72,13 +72,13 @@ func Names() (names []string) {
 // Path is the vendor's route on the API.
 func (v Vendor) Path() string { return "/" + v.Name }
 
-// MaxID is the longest event id or stored type, in bytes.
-const MaxID = 256
+// maxID is the longest event id or stored type, in bytes.
+const maxID = 256
 
 // printable also refuses U+FFFD: it is what broken text decodes to, and two
 // different ids must never become one.
 func printable(s string) bool {
-	return s != "" && len(s) <= MaxID &&
+	return s != "" && len(s) <= maxID &&
 		!strings.ContainsFunc(s, func(r rune) bool { return r == utf8.RuneError || !unicode.IsGraphic(r) })
 }
 
@@ -86,7 +86,7 @@ func printable(s string) bool {
 // unknown, which is better than refusing a signed event.
 func newEvent(idName, id, eventType string) (Event, error) {
 	if !printable(id) {
-		return Event{}, fmt.Errorf("%s must be 1 to %d bytes of printable text", idName, MaxID)
+		return Event{}, fmt.Errorf("%s must be 1 to %d bytes of printable text", idName, maxID)
 	}
 	if !printable(eventType) {
 		eventType = ""

@@ -55,7 +55,8 @@ type Resources struct{ URL, Secret, Queue, DeadLetters string }
 
 // Of returns a vendor's resources.
 func (s *Stack) Of(v source.Vendor) Resources {
-	return Resources{s.outputs[v.Title+"Url"], s.outputs[v.Title+"Secret"], s.outputs[v.Title+"QueueUrl"], s.outputs[v.Title+"DeadLetterQueueUrl"]}
+	output := func(name string) string { return s.outputs[v.Title+name] }
+	return Resources{output("Url"), output("Secret"), output("QueueUrl"), output("DeadLetterQueueUrl")}
 }
 
 // Find reads the stack's outputs.

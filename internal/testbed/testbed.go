@@ -57,7 +57,9 @@ func (a Account) QueueURL(vendor string) string { return localaws.QueueURL(a.End
 func (a Account) Drain(vendor string) (messages []message.Message) {
 	ctx, url := context.Background(), a.QueueURL(vendor)
 	for {
-		out := Must(a.SQS.ReceiveMessage(ctx, &sqs.ReceiveMessageInput{QueueUrl: &url, MaxNumberOfMessages: 10, MessageAttributeNames: []string{"All"}}))
+		out := Must(a.SQS.ReceiveMessage(ctx, &sqs.ReceiveMessageInput{
+			QueueUrl: &url, MaxNumberOfMessages: 10, MessageAttributeNames: []string{"All"},
+		}))
 		if len(out.Messages) == 0 {
 			return messages
 		}

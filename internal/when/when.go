@@ -18,7 +18,10 @@ var (
 		"h": time.Hour, "hr": time.Hour, "hour": time.Hour,
 		"d": day, "day": day, "w": 7 * day, "week": 7 * day,
 	}
-	dates = []string{"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "Jan 2 2006", "January 2 2006"}
+	dates = []string{
+		"2006-1-2", "2006/1/2", "2006.1.2", "20060102",
+		"2 Jan 2006", "2 January 2006", "2-Jan-2006", "Jan 2 2006", "January 2 2006",
+	}
 
 	term      = regexp.MustCompile(`^(\d{1,9}(?:\.\d+)?) ?([a-z]+) ?`)
 	epoch     = regexp.MustCompile(`^\d{10}(\d{3})?$`)

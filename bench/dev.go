@@ -1,0 +1,54 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"os/exec"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/calhook/calhook/internal/deliver"
+	"github.com/calhook/calhook/internal/gateway"
+	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/testbed"
+)
+
+func devUnderLoad() {
+	const events, clients = 20_000, 16
+	cmd := exec.Command(work("calhook"), "dev", "--listen", "127.0.0.1:0", "--aws-listen", "127.0.0.1:0")
+	banner := bufio.NewReader(testbed.Must(cmd.StderrPipe()))
+	testbed.Must(0, cmd.Start())
+	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
+	url := regexp.MustCompile(`http\S+`).FindString(testbed.Must(banner.ReadString('\n')))
+
+	table("2 KB events so far", "Events a second", "Median", "p99", "Peak memory")
+	for round := 1; round <= 3; round++ {
+		requests := make(chan gateway.Request, events)
+		for range events {
+			requests <- twoKB.request(source.Calberry)
+		}
+		close(requests)
+		times := make([][]float64, clients)
+		took := timed(func() {
+			var running sync.WaitGroup
+			for i := range clients {
+				running.Go(func() {
+					for r := range requests {
+						times[i] = append(times[i], timed(func() { mustAccept(url, r) }))
+					}
+				})
+			}
+			running.Wait()
+		})
+		all := slices.Concat(times...)
+		row(round*events, int(events/took*1000), ms(median(all)), ms(quantile(all, 0.99)), mib(peakMemory(cmd.Process.Pid)))
+	}
+}
+
+func mustAccept(url string, r gateway.Request) {
+	if reply := testbed.Must(deliver.Post(context.Background(), url, r)); reply.Result != receiver.Accepted {
+		panic(reply)
+	}
+}
