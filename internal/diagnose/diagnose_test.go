@@ -2,6 +2,7 @@ package diagnose_test
 
 import (
 	"encoding/base64"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -48,12 +49,23 @@ func TestAccidents(t *testing.T) {
 		{compact, "key!", compact, secret, "secret_decoded"},
 		{compact, secret, compact + "\n", "key!", "newline_added secret_decoded"},
 		{compact, secret, compact, "whsec_other", "unknown"},
-		{compact, secret, strings.Repeat("[", 9000) + strings.Repeat("0,", 9000) + "0" + strings.Repeat("]", 9000), secret, "unknown"},
 	} {
 		capture := diagnose.Capture{Header: verify.Sign([]byte(c.signed), at, c.signedWith), Body: []byte(c.captured), Secrets: []string{c.held}, At: at}
 		if got := causes(source.Calberry, capture); got != c.want {
-			t.Errorf("%q captured as %.80q: got %q, want %q", c.signed, c.captured, got, c.want)
+			t.Errorf("%q captured as %q: got %q, want %q", c.signed, c.captured, got, c.want)
 		}
+	}
+}
+
+// Indenting these 8 KB would make tens of megabytes.
+func TestDeepNestingIsNotIndented(t *testing.T) {
+	body := strings.Repeat("[", 2000) + strings.Repeat("0,", 2000) + "0" + strings.Repeat("]", 2000)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	got := causes(source.Calberry, diagnose.Capture{Header: verify.Sign(nil, at, secret), Body: []byte(body), Secrets: []string{secret}, At: at})
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; got != "unknown" || allocated > 32<<20 {
+		t.Errorf("got %q, after allocating %d bytes", got, allocated)
 	}
 }
 
