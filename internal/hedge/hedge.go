@@ -6,8 +6,8 @@
 package hedge
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"time"
@@ -71,7 +71,7 @@ func Do[T any](ctx context.Context, patience time.Duration, call func(context.Co
 				next.Reset(scale * patience)
 			}
 		case <-ctx.Done():
-			return none, errors.Join(lastErr, fmt.Errorf("no answer in time: %w", ctx.Err()))
+			return none, fmt.Errorf("no answer in time: %w", cmp.Or(lastErr, ctx.Err()))
 		}
 	}
 }

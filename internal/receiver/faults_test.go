@@ -84,6 +84,19 @@ func breakCall(r *rig, call string, fault testbed.Fault, lasting bool) {
 	}
 }
 
+// A proxy or a wrong endpoint can say 200, and the SDK takes that for success.
+func TestSendWithNoMessageID(t *testing.T) {
+	eachVendor(t, func(r *rig) {
+		for _, body := range []string{"", "{}"} {
+			p := r.start()
+			p.answerWith("SendMessage", 200, body)
+			p.expect(r.request("ev", secret), receiver.StorageUnavailable)
+		}
+		r.start().expect(r.request("ev", secret), receiver.Accepted)
+		r.expectMessages(1)
+	})
+}
+
 func TestEveryCallSlow(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		r.PutSecret(r.vendor.Name, "whsec_next")

@@ -2,8 +2,12 @@ package receiver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"github.com/calhook/calhook/internal/gateway"
 	"github.com/calhook/calhook/internal/hedge"
@@ -77,11 +81,8 @@ func (r *Receiver) store(ctx context.Context, sig verify.Signature, body []byte,
 	}
 
 	m := message.Message{Vendor: vendor, EventID: event.ID, EventType: event.Type, ReceivedAt: now, Body: body}
-	send := m.SendInput(r.config.QueueURL)
-	if !call(ctx, "send", func(ctx context.Context) (bool, error) {
-		_, err := r.queue.SendMessage(ctx, send)
-		return true, err
-	}) {
+	input := m.SendInput(r.config.QueueURL)
+	if !call(ctx, "send", func(ctx context.Context) (bool, error) { return true, r.send(ctx, input) }) {
 		return noStorage
 	}
 
@@ -89,6 +90,15 @@ func (r *Receiver) store(ctx context.Context, sig verify.Signature, body []byte,
 	defer cancel()
 	call(ctx, "confirm", func(ctx context.Context) (bool, error) { return true, r.ledger.Confirm(ctx, key) })
 	return accepted
+}
+
+// send wants SQS's receipt, because the SDK takes any empty 2xx for success.
+func (r *Receiver) send(ctx context.Context, input *sqs.SendMessageInput) error {
+	out, err := r.queue.SendMessage(ctx, input)
+	if err == nil && aws.ToString(out.MessageId) == "" {
+		return errors.New("the answer has no message id, so it is not from SQS")
+	}
+	return err
 }
 
 // step times f, keeps its error, and reports whether to go on.

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-lambda-go/lambdacontext"
@@ -91,7 +92,9 @@ func LogTo(w io.Writer, function string) func(context.Context, *Report) {
 			level, attrs = slog.LevelWarn, append(attrs, slog.String("detail", report.Detail))
 		}
 		if report.Cause != nil {
-			level, attrs = slog.LevelError, append(attrs, slog.String("cause", report.Cause.Error()))
+			// Below its first line, AWS's signature error quotes our request, session token included.
+			cause, _, _ := strings.Cut(report.Cause.Error(), "\n")
+			level, attrs = slog.LevelError, append(attrs, slog.String("cause", cause))
 		}
 		logger.LogAttrs(ctx, level, "", append(attrs, embed(report, function)...)...)
 	}

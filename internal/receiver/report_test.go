@@ -34,6 +34,17 @@ func TestLogLine(t *testing.T) {
 	})
 }
 
+func TestLogOmitsTheRequestThatAWSQuotes(t *testing.T) {
+	run(t, source.Calberry, func(r *rig) {
+		p := r.start()
+		p.answerWith("PutItem", 400, `{"__type":"InvalidSignatureException","message":"No match.\n\nPOST\nx-amz-security-token:a-token"}`)
+		p.expect(r.request("ev", secret), receiver.StorageUnavailable)
+		if log := p.log.String(); !strings.Contains(log, "InvalidSignatureException") || strings.Contains(log, "a-token") {
+			r.t.Errorf("the log should name the error and hold no token: %s", log)
+		}
+	})
+}
+
 // provoke makes one request of each kind, and returns the metrics that each emitted.
 func provoke(r *rig) (*process, map[string][]string) {
 	p, emitted := r.start(), map[string][]string{}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"net/http"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -104,6 +105,18 @@ func (p *process) expect(request gateway.Request, want receiver.Result) outcome 
 		p.rig.t.Errorf("got %d %s (%s), want %s", o.status, o.Result, o.Detail, want)
 	}
 	return o
+}
+
+// answerWith makes one operation get a fixed reply, and have no effect.
+func (p *process) answerWith(operation string, status int, body string) {
+	p.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if localaws.Operation(r) != operation {
+			p.rig.standIn.ServeHTTP(w, r)
+			return
+		}
+		w.WriteHeader(status)
+		testbed.Must(w.Write([]byte(body)))
+	})
 }
 
 // lastLine is the latest log line.
