@@ -2,8 +2,8 @@ AWSTemplateFormatVersion: "2010-09-09"
 Transform: AWS::Serverless-2016-10-31
 Description: calhook verifies, deduplicates and queues Calberry and CalSpark webhooks.
 
-# Nothing here has a fixed name or reserves concurrency, so two stacks can share
-# an account, and a new account's quotas are enough.
+# Every name comes from the stack's, and nothing reserves concurrency, so two
+# stacks can share an account, and a new account's quotas are enough.
 
 Parameters:
   AlarmEmail:
@@ -80,11 +80,15 @@ Resources:
         ThrottlingBurstLimit: !Ref BurstLimit
       AccessLogSettings:
         DestinationArn: !GetAtt AccessLogs.Arn
-        Format: $context.requestId $context.identity.sourceIp $context.routeKey $context.status $context.responseLatency $context.integration.error
+        Format: $context.requestId $context.identity.sourceIp "$context.routeKey" $context.status $context.responseLatency $context.integration.integrationStatus $context.integration.error
 
   AccessLogs:
     Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Retain
     Properties:
+      # Under any other prefix, each API adds to a resource policy that can fill up.
+      LogGroupName: !Sub /aws/vendedlogs/${AWS::StackName}/access
       RetentionInDays: !Ref LogRetentionDays
 
   FunctionLogs:
@@ -111,7 +115,6 @@ Resources:
             - {AttributeName: at, KeyType: RANGE}
           Projection: {ProjectionType: INCLUDE, NonKeyAttributes: [type]}
       TimeToLiveSpecification: {AttributeName: ttl, Enabled: true}
-      SSESpecification: {SSEEnabled: true}
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
 
   # ---- Calberry ----
@@ -192,31 +195,22 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmDescription: Calberry signatures are failing and nothing is accepted. See "Signatures" in the runbook.
-      Metrics:
-        - Id: unanswered
-          Expression: IF(FILL(accepted, 0) == 0, FILL(failed, 0), 0)
-        - Id: failed
-          ReturnData: false
-          MetricStat:
-            Metric: {Namespace: calhook, MetricName: SignatureFailed, Dimensions: [{Name: FunctionName, Value: !Ref CalberryFunction}]}
-            Period: 3600
-            Stat: Sum
-        - Id: accepted
-          ReturnData: false
-          MetricStat:
-            Metric: {Namespace: calhook, MetricName: Accepted, Dimensions: [{Name: FunctionName, Value: !Ref CalberryFunction}]}
-            Period: 3600
-            Stat: Sum
+      Namespace: calhook
+      MetricName: SignatureFailed
+      Dimensions: [{Name: FunctionName, Value: !Ref CalberryFunction}]
+      # An accepted event reports 0, so the least is 1 only in an hour with none.
+      Statistic: Minimum
+      Period: 3600
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanOrEqualToThreshold
-      Threshold: 3
+      Threshold: 1
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
   CalberryInvalidAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A signed Calberry event was refused. See "Invalid" in the runbook.
+      AlarmDescription: A request on Calberry's route was too large, for another vendor, or signed but invalid. See "Invalid" in the runbook.
       Namespace: calhook
       MetricName: Invalid
       Dimensions: [{Name: FunctionName, Value: !Ref CalberryFunction}]
@@ -351,31 +345,22 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmDescription: CalSpark signatures are failing and nothing is accepted. See "Signatures" in the runbook.
-      Metrics:
-        - Id: unanswered
-          Expression: IF(FILL(accepted, 0) == 0, FILL(failed, 0), 0)
-        - Id: failed
-          ReturnData: false
-          MetricStat:
-            Metric: {Namespace: calhook, MetricName: SignatureFailed, Dimensions: [{Name: FunctionName, Value: !Ref CalSparkFunction}]}
-            Period: 3600
-            Stat: Sum
-        - Id: accepted
-          ReturnData: false
-          MetricStat:
-            Metric: {Namespace: calhook, MetricName: Accepted, Dimensions: [{Name: FunctionName, Value: !Ref CalSparkFunction}]}
-            Period: 3600
-            Stat: Sum
+      Namespace: calhook
+      MetricName: SignatureFailed
+      Dimensions: [{Name: FunctionName, Value: !Ref CalSparkFunction}]
+      # An accepted event reports 0, so the least is 1 only in an hour with none.
+      Statistic: Minimum
+      Period: 3600
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanOrEqualToThreshold
-      Threshold: 3
+      Threshold: 1
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
   CalSparkInvalidAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A signed CalSpark event was refused. See "Invalid" in the runbook.
+      AlarmDescription: A request on CalSpark's route was too large, for another vendor, or signed but invalid. See "Invalid" in the runbook.
       Namespace: calhook
       MetricName: Invalid
       Dimensions: [{Name: FunctionName, Value: !Ref CalSparkFunction}]
@@ -459,6 +444,37 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
+  # API Gateway has no metric for its own refusals, and no function sees them.
+  ThrottledFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref AccessLogs
+      FilterPattern: "[request, address, route, status = 429, ...]"
+      MetricTransformations:
+        - {MetricNamespace: !Sub "calhook/${AWS::StackName}", MetricName: TurnedAway, MetricValue: "1"}
+
+  OversizeFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref AccessLogs
+      FilterPattern: '[request, address, route, status = 413, latency, lambda != "200", ...]'
+      MetricTransformations:
+        - {MetricNamespace: !Sub "calhook/${AWS::StackName}", MetricName: TurnedAway, MetricValue: "1"}
+
+  TurnedAwayAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The API refused a request as over the rate limit, or too large for Lambda. See "TurnedAway" in the runbook.
+      Namespace: !Sub calhook/${AWS::StackName}
+      MetricName: TurnedAway
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
   LatencyAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -494,7 +510,8 @@ Resources:
           {"type": "metric", "width": 12, "properties": {"title": "API requests", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
             ["AWS/ApiGateway", "Count", "ApiId", "${Api}"],
             ["AWS/ApiGateway", "4xx", "ApiId", "${Api}"],
-            ["AWS/ApiGateway", "5xx", "ApiId", "${Api}"]
+            ["AWS/ApiGateway", "5xx", "ApiId", "${Api}"],
+            ["calhook/${AWS::StackName}", "TurnedAway"]
           ]}},
           {"type": "metric", "width": 12, "properties": {"title": "API latency, ms", "region": "${AWS::Region}", "stat": "Maximum", "metrics": [
             ["AWS/ApiGateway", "Latency", "ApiId", "${Api}", {"stat": "p50", "label": "p50"}],
