@@ -1,9 +1,9 @@
 package e2e
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
+	"encoding/json"
 	"encoding/pem"
 	"io"
 	"net"
@@ -62,7 +62,9 @@ func TestBadSettingStopsTheFunction(t *testing.T) {
 	cmd := command(source.Calberry, serve(t, localaws.New()).URL)
 	cmd.Env = append(cmd.Env, "SECRET_ID=", "RETENTION_DAYS=1")
 	out, err := cmd.CombinedOutput()
-	if err == nil || !bytes.Contains(out, []byte("SECRET_ID is not set")) || !bytes.Contains(out, []byte(`RETENTION_DAYS is "1"`)) {
+	var line struct{ Level, Cause string }
+	testbed.Check(t, json.Unmarshal(out, &line))
+	if err == nil || line.Level != "ERROR" || !strings.Contains(line.Cause, "SECRET_ID is not set") || !strings.Contains(line.Cause, `RETENTION_DAYS is "1"`) {
 		t.Errorf("got %v: %s", err, out)
 	}
 }

@@ -97,9 +97,30 @@ func checkProperties(t *testing.T, root testbed.Node) {
 	for name, r := range root.At("Resources").Fields() {
 		for _, property := range strings.Fields("Name TableName QueueName RoleName TopicName AlarmName LogGroupName DashboardName " +
 			"ReservedConcurrentExecutions SecretString GenerateSecretString") {
-			if r.At("Properties."+property).Value != nil {
+			value := r.At("Properties." + property)
+			derived := strings.Contains(value.String(), "Ref") || strings.Contains(value.String(), "${AWS::StackName}")
+			if value.Value != nil && !derived {
 				t.Errorf("%s sets %s", name, property)
 			}
+		}
+	}
+}
+
+// A filter picks fields by position, so it must agree with the access log's format.
+func TestFiltersReadTheAccessLog(t *testing.T) {
+	format := strings.Fields(template.At("Resources.Api.Properties.AccessLogSettings.Format").String())
+	for name, want := range map[string]string{
+		"ThrottledFilter": "$context.status = 429",
+		"OversizeFilter":  `$context.status = 413$context.integration.integrationStatus != "200"`,
+	} {
+		got := ""
+		for i, field := range strings.Split(template.At("Resources."+name+".Properties.FilterPattern").String(), ", ") {
+			if _, condition, ok := strings.Cut(field, " "); ok {
+				got += format[i] + " " + condition
+			}
+		}
+		if got != want {
+			t.Errorf("%s matches %s", name, got)
 		}
 	}
 }

@@ -16,10 +16,19 @@ import (
 
 // A Capture is a request as someone saved it.
 type Capture struct {
-	Header  string // the signature header, with or without its name
-	Body    []byte
-	Secrets []string
-	At      time.Time
+	Header string // the signature header, with or without its name
+	Body   []byte
+	Keys   []Key
+	At     time.Time
+	// Tolerance is the function's setting.
+	Tolerance time.Duration
+}
+
+// A Key is a secret to try.
+type Key struct {
+	Secret string
+	// Invalid says why the function would not have used it at the time, if so.
+	Invalid *Finding
 }
 
 // A Finding is one reason for a refusal.
@@ -54,7 +63,7 @@ func Explain(v source.Vendor, c Capture) (findings []Finding) {
 	}
 
 	mismatch := explainMismatch(sig, c)
-	if err := sig.CheckTime(c.At, verify.DefaultTolerance); err != nil {
+	if err := sig.CheckTime(c.At, c.Tolerance); err != nil {
 		findings = append(findings, explainClock(sig, c.At, err, mismatch == nil))
 	}
 	return append(findings, mismatch...)
@@ -71,7 +80,7 @@ func explainClock(sig verify.Signature, at time.Time, err error, matches bool) F
 	case errors.Is(err, verify.ErrFuture) && time.UnixMilli(sig.Timestamp).Year() == at.Year():
 		detail += "; t seems to be in milliseconds, and must be in seconds"
 	case errors.Is(err, verify.ErrStale):
-		detail += "; it was signed at " + time.Unix(sig.Timestamp, 0).UTC().Format(time.RFC3339)
+		detail += "; it was signed at " + stamp(time.Unix(sig.Timestamp, 0))
 	}
 	if matches {
 		detail += "; the signature itself matches"
@@ -82,9 +91,15 @@ func explainClock(sig verify.Signature, at time.Time, err error, matches bool) F
 // explainMismatch undoes the usual accidents, fewest first, until the signature fits.
 func explainMismatch(sig verify.Signature, c Capture) []Finding {
 	var keys []guess
-	for _, secret := range c.Secrets {
-		keys = append(keys, guess{value: secret})
+	for _, key := range c.Keys {
+		g := guess{value: key.Secret}
+		if key.Invalid != nil {
+			g.findings = []Finding{*key.Invalid}
+		}
+		keys = append(keys, g)
 	}
+	// The same value can be at both stages, and valid at only one.
+	slices.SortStableFunc(keys, func(a, b guess) int { return len(a.findings) - len(b.findings) })
 	for _, key := range slices.Clone(keys) {
 		keys = append(keys, key.undo(secretAccidents)...)
 	}

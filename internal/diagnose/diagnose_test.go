@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/calhook/calhook/internal/diagnose"
+	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/source"
 	"github.com/calhook/calhook/pkg/verify"
 )
@@ -23,6 +24,7 @@ var at = time.Unix(1791892800, 0)
 
 func causes(v source.Vendor, c diagnose.Capture) string {
 	var names []string
+	c.Tolerance = 5 * time.Minute
 	for _, f := range diagnose.Explain(v, c) {
 		names = append(names, f.Cause)
 	}
@@ -50,7 +52,7 @@ func TestAccidents(t *testing.T) {
 		{compact, secret, compact + "\n", "key!", "newline_added secret_decoded"},
 		{compact, secret, compact, "whsec_other", "unknown"},
 	} {
-		capture := diagnose.Capture{Header: verify.Sign([]byte(c.signed), at, c.signedWith), Body: []byte(c.captured), Secrets: []string{c.held}, At: at}
+		capture := diagnose.Capture{Header: verify.Sign([]byte(c.signed), at, c.signedWith), Body: []byte(c.captured), Keys: []diagnose.Key{{Secret: c.held}}, At: at}
 		if got := causes(source.Calberry, capture); got != c.want {
 			t.Errorf("%q captured as %q: got %q, want %q", c.signed, c.captured, got, c.want)
 		}
@@ -62,7 +64,7 @@ func TestDeepNestingIsNotIndented(t *testing.T) {
 	body := strings.Repeat("[", 2000) + strings.Repeat("0,", 2000) + "0" + strings.Repeat("]", 2000)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	got := causes(source.Calberry, diagnose.Capture{Header: verify.Sign(nil, at, secret), Body: []byte(body), Secrets: []string{secret}, At: at})
+	got := causes(source.Calberry, diagnose.Capture{Header: verify.Sign(nil, at, secret), Body: []byte(body), Keys: []diagnose.Key{{Secret: secret}}, At: at})
 	runtime.ReadMemStats(&after)
 	if allocated := after.TotalAlloc - before.TotalAlloc; got != "unknown" || allocated > 32<<20 {
 		t.Errorf("got %q, after allocating %d bytes", got, allocated)
@@ -83,8 +85,33 @@ func TestHeaders(t *testing.T) {
 		{source.CalSpark, "sha256=00", "header"},
 		{source.Calberry, verify.Sign([]byte(compact), at.Add(301*time.Second), secret), "clock"},
 	} {
-		if got := causes(c.vendor, diagnose.Capture{Header: c.header, Body: []byte(compact), Secrets: []string{secret}, At: at}); got != c.want {
+		if got := causes(c.vendor, diagnose.Capture{Header: c.header, Body: []byte(compact), Keys: []diagnose.Key{{Secret: secret}}, At: at}); got != c.want {
 			t.Errorf("%s, %q: got %q, want %q", c.vendor.Name, c.header, got, c.want)
+		}
+	}
+}
+
+func TestKeysAsOfTheArrival(t *testing.T) {
+	version := func(key string, stored time.Duration) secrets.Version {
+		return secrets.Version{Key: key, Created: at.Add(stored)}
+	}
+	const day = 24 * time.Hour
+	for name, c := range map[string]struct {
+		pair secrets.Pair
+		want string
+	}{
+		"current":             {secrets.Pair{Current: version(secret, -day)}, ""},
+		"stored later":        {secrets.Pair{Current: version(secret, time.Minute)}, "secret_not_yet_stored"},
+		"current at the time": {secrets.Pair{Current: version("new", day), Previous: version(secret, -day)}, ""},
+		"in its period":       {secrets.Pair{Current: version("new", -59*time.Minute), Previous: version(secret, -day)}, ""},
+		"past its period":     {secrets.Pair{Current: version("new", -61*time.Minute), Previous: version(secret, -day)}, "secret_expired"},
+		"corrected":           {secrets.Pair{Current: version("new", -time.Minute), Previous: version(secret, -2*time.Minute)}, "secret_expired"},
+		"stored again later":  {secrets.Pair{Current: version(secret, day), Previous: version(secret, -day)}, ""},
+	} {
+		keys := diagnose.KeysAt(source.Calberry.Secret, c.pair, at)
+		capture := diagnose.Capture{Header: verify.Sign([]byte(compact), at, secret), Body: []byte(compact), Keys: keys, At: at}
+		if got := causes(source.Calberry, capture); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
 }

@@ -4,10 +4,11 @@ package function
 import (
 	"context"
 	"crypto/x509"
-	"fmt"
+	"log/slog"
 	"net/http"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/aws/aws-lambda-go/lambda"
@@ -51,7 +52,7 @@ func freshRetries(t *http.Transport) {
 
 func check(err error) {
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "calhook cannot start:", err)
+		slog.New(slog.NewJSONHandler(os.Stderr, nil)).Error("calhook cannot start", "cause", err, "stack", string(debug.Stack()))
 		os.Exit(1)
 	}
 }

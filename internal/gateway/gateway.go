@@ -17,10 +17,6 @@ import (
 // one SQS message.
 const MaxBody = 350 << 10
 
-// No payload larger than this holds a legal body, even with each byte escaped
-// as six. The rest is room for the headers.
-const maxPayload = 6*MaxBody + 128<<10
-
 // ErrTooLarge means that the body is over [MaxBody].
 var ErrTooLarge = fmt.Errorf("the body is over the limit of %d bytes", MaxBody)
 
@@ -48,11 +44,9 @@ type Request struct {
 	Body    []byte
 }
 
-// Decode reads a Lambda payload. The request shares no memory with it.
+// Decode reads a Lambda payload. The request shares no memory with it, and has
+// its headers even if the body is refused.
 func Decode(payload []byte) (Request, error) {
-	if len(payload) > maxPayload {
-		return Request{}, ErrTooLarge
-	}
 	var event struct {
 		Headers Headers `json:"headers"`
 		Body    string  `json:"body"`

@@ -11,8 +11,10 @@ const (
 	stagePrevious = "AWSPREVIOUS"
 )
 
-// A secret keeps only the versions that have a stage.
-type secret struct{ stages map[string]version }
+type secret struct {
+	versions map[string]version // by id
+	stages   map[string]version
+}
 
 type version struct {
 	id, value string
@@ -29,22 +31,23 @@ type secretInput struct {
 
 // newSecret makes an empty secret if value is empty.
 func newSecret(value string) *secret {
-	s := &secret{stages: map[string]version{}}
+	s := &secret{versions: map[string]version{}, stages: map[string]version{}}
 	if value != "" {
-		s.put(rand.Text(), value)
+		// It was always there, so replacing it is a rotation and not a correction.
+		s.put(version{rand.Text(), value, time.Unix(0, 0)})
 	}
 	return s
 }
 
-func (s *secret) put(id, value string) {
-	current, ok := s.stages[stageCurrent]
-	if ok && current.id == id { // the SDK repeated its call
+func (s *secret) put(v version) {
+	if _, repeat := s.versions[v.id]; repeat { // the SDK repeated its call
 		return
 	}
-	if ok {
+	s.versions[v.id] = v
+	if current, ok := s.stages[stageCurrent]; ok {
 		s.stages[stagePrevious] = current
 	}
-	s.stages[stageCurrent] = version{id, value, time.Now()}
+	s.stages[stageCurrent] = v
 }
 
 func (s *Server) secret(id string) (*secret, error) {
@@ -58,7 +61,11 @@ func (s *Server) createSecret(c call[secretInput]) (any, error) {
 	if _, exists := s.secrets[c.in.Name]; exists {
 		return nil, fail("ResourceExistsException", "the secret exists")
 	}
-	s.secrets[c.in.Name] = newSecret(c.in.SecretString)
+	made := newSecret("")
+	if c.in.SecretString != "" {
+		made.put(version{rand.Text(), c.in.SecretString, time.Now()})
+	}
+	s.secrets[c.in.Name] = made
 	return object{"Name": c.in.Name}, nil
 }
 
@@ -87,7 +94,7 @@ func (s *Server) putSecretValue(c call[secretInput]) (any, error) {
 		return nil, fail("InvalidParameterException", "the stand-in needs a SecretString")
 	}
 	id := cmp.Or(c.in.ClientRequestToken, rand.Text())
-	found.put(id, c.in.SecretString)
+	found.put(version{id, c.in.SecretString, time.Now()})
 	return object{"Name": c.in.SecretID, "VersionId": id, "VersionStages": []string{stageCurrent}}, nil
 }
 
@@ -96,9 +103,17 @@ func (s *Server) updateSecretVersionStage(c call[secretInput]) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.in.VersionStage != stagePrevious || c.in.MoveToVersionID != "" || found.stages[stagePrevious].id != c.in.RemoveFromVersionID {
-		return nil, fail("InvalidParameterException", "the stand-in only removes %s, from the version that has it", stagePrevious)
+	if c.in.VersionStage != stagePrevious || found.stages[stagePrevious].id != c.in.RemoveFromVersionID {
+		return nil, fail("InvalidParameterException", "the stand-in only moves %s, from the version that has it", stagePrevious)
 	}
-	delete(found.stages, stagePrevious)
+	to, known := found.versions[c.in.MoveToVersionID]
+	switch {
+	case known:
+		found.stages[stagePrevious] = to
+	case c.in.MoveToVersionID == "":
+		delete(found.stages, stagePrevious)
+	default:
+		return nil, fail("ResourceNotFoundException", "the secret has no such version")
+	}
 	return object{"Name": c.in.SecretID}, nil
 }

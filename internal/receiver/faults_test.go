@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/calhook/calhook/internal/hedge"
 	"github.com/calhook/calhook/internal/receiver"
 	"github.com/calhook/calhook/internal/source"
 	"github.com/calhook/calhook/internal/testbed"
@@ -36,7 +35,7 @@ func TestEveryCallBrokenEveryWay(t *testing.T) {
 
 func breakCall(r *rig, call string, fault testbed.Fault, lasting bool) {
 	t := r.t
-	r.PutSecret(r.vendor.Name, "whsec_next") // so that the path reads both secrets
+	r.PutSecret(r.vendor.Name, "whsec_0123456789_next") // so that the path reads both secrets
 	healthy := r.start().expect(r.request("baseline", secret), receiver.Accepted)
 	r.expectMessages(1)
 
@@ -46,13 +45,13 @@ func breakCall(r *rig, call string, fault testbed.Fault, lasting bool) {
 	}
 	first := p.post(r.request("ev", secret))
 	queued := len(r.Drain(r.vendor.Name))
-	if tries := p.Calls()[call]; tries < 1 || tries > hedge.Attempts {
+	if tries := p.Calls()[call]; tries < 1 || tries > 20 || (fault == testbed.Denied && tries > 1) {
 		t.Errorf("the call was tried %d times", tries)
 	}
 
 	want := receiver.Accepted
 	switch {
-	case !lasting || fault == testbed.Slow || call == "confirm":
+	case (!lasting && fault != testbed.Denied) || fault == testbed.Slow || call == "confirm":
 	case call == "secret" || call == "previous":
 		want = receiver.SecretUnavailable
 	default:
@@ -99,7 +98,7 @@ func TestSendWithNoMessageID(t *testing.T) {
 
 func TestEveryCallSlow(t *testing.T) {
 	eachVendor(t, func(r *rig) {
-		r.PutSecret(r.vendor.Name, "whsec_next")
+		r.PutSecret(r.vendor.Name, "whsec_0123456789_next")
 		p, start := r.start(), time.Now()
 		p.Break(func(string) testbed.Fault { return testbed.Slow })
 		p.Warm(start)

@@ -60,9 +60,13 @@ func (r *Receiver) store(ctx context.Context, sig verify.Signature, body []byte,
 	vendor, event, now := r.vendor.Name, report.Event, report.Started
 	key := dedupe.Key{Vendor: vendor, ID: event.ID}
 	// A large body takes longer to upload, and costs more to upload twice.
-	patience := hedge.Patience + 100*time.Millisecond*time.Duration(len(body))/gateway.MaxBody
+	extra := 100 * time.Millisecond * time.Duration(len(body)) / gateway.MaxBody
 	call := func(ctx context.Context, name string, f func(context.Context) (bool, error)) bool {
-		return report.step(name, func() (bool, error) { return hedge.Do(ctx, patience, f) })
+		pace := &r.ledgerPace
+		if name == "send" {
+			pace = &r.queuePace
+		}
+		return report.step(name, func() (bool, error) { return hedge.Do(ctx, pace, extra, f) })
 	}
 
 	if r.vendor.UnsignedID {

@@ -3,7 +3,6 @@ package receiver
 
 import (
 	"context"
-	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"github.com/calhook/calhook/internal/gateway"
+	"github.com/calhook/calhook/internal/hedge"
 	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/source"
 	"github.com/calhook/calhook/pkg/dedupe"
@@ -34,6 +34,8 @@ type Receiver struct {
 	queue   *sqs.Client
 	report  func(context.Context, *Report)
 
+	ledgerPace, queuePace hedge.Pace
+
 	coldStart atomic.Int64 // a time.Duration, charged to the first request
 }
 
@@ -41,10 +43,13 @@ type Receiver struct {
 func New(v source.Vendor, c Config, sdk aws.Config, report func(context.Context, *Report)) *Receiver {
 	// Package hedge repeats calls. The SDK's retries can sleep for seconds.
 	sdk.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
+	store := secrets.Store{Client: secretsmanager.NewFromConfig(sdk), ID: c.SecretID, Rule: v.Secret}
+	// A deployed function uses AWS's own endpoint, and a local one a stand-in's.
+	store.Local = store.Client.Options().BaseEndpoint != nil
 	return &Receiver{
 		vendor:  v,
 		config:  c,
-		secrets: secrets.NewCache(secretsmanager.NewFromConfig(sdk), c.SecretID, v.PreviousSecretFor),
+		secrets: secrets.NewCache(store),
 		ledger:  dedupe.Ledger{Client: dynamodb.NewFromConfig(sdk), Table: c.Table},
 		queue:   sqs.NewFromConfig(sdk),
 		report:  report,
@@ -63,11 +68,8 @@ func (r *Receiver) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	defer cancel()
 
 	func() {
-		defer func() {
-			if p := recover(); p != nil {
-				report.Answer, report.Cause = noStorage, fmt.Errorf("panic: %v", p)
-			}
-		}()
+		defer hedge.Recover(&report.Cause)
+		report.Answer = noStorage
 		report.Answer = r.receive(ctx, payload, report)
 	}()
 	report.Took = time.Since(report.Started)

@@ -93,13 +93,21 @@ func (panicking) Do(*http.Request) (*http.Response, error) { panic("a bug") }
 func TestPanicIsNoLambdaError(t *testing.T) {
 	run(t, source.Calberry, func(r *rig) {
 		r.vendor.Read = nil
-		r.start().expect(r.request("ev", secret), receiver.StorageUnavailable)
-
+		expectPlace := func(p *process, file string) {
+			line := p.lastLine()
+			if stack, _ := line["stack"].(string); line["level"] != "ERROR" || !strings.Contains(stack, file) {
+				r.t.Errorf("the log does not name %s: %v", file, line)
+			}
+		}
 		p := r.start()
+		p.expect(r.request("ev", secret), receiver.StorageUnavailable)
+		expectPlace(p, "pipeline.go")
+
 		sdk := p.SDK()
 		sdk.HTTPClient = panicking{}
 		p.Receiver = receiver.New(r.vendor, r.config, sdk, receiver.LogTo(&p.log, ""))
 		p.expect(r.request("ev", secret), receiver.SecretUnavailable)
+		expectPlace(p, "receiver_test.go")
 	})
 }
 

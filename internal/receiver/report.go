@@ -2,9 +2,11 @@ package receiver
 
 import (
 	"context"
+	"errors"
 	"io"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"github.com/aws/aws-lambda-go/lambdacontext"
 
 	"github.com/calhook/calhook/internal/gateway"
+	"github.com/calhook/calhook/internal/hedge"
 	"github.com/calhook/calhook/internal/source"
 )
 
@@ -27,6 +30,7 @@ type Report struct {
 	Attempt   int          // zero if the vendor does not say
 	GatewayID string
 	Probe     bool
+	Signed    bool // it bears some vendor's signature header
 	Verified  bool
 	Started   time.Time
 	Took      time.Duration
@@ -44,24 +48,36 @@ func (report *Report) describe(v source.Vendor, request gateway.Request) {
 	report.GatewayID = request.ID
 	report.Attempt, _ = strconv.Atoi(request.Headers.Get(v.AttemptHeader))
 	report.Probe = request.Headers.Get("User-Agent") == ProbeAgent
+	report.Signed = slices.ContainsFunc(source.All, func(v source.Vendor) bool { return request.Headers.Get(v.SignatureHeader) != "" })
 }
 
-// metrics names what the request counts toward. Each name is billed, so there
+type count struct {
+	name  string
+	value uint64
+}
+
+// metrics says what the request counts toward. Each name is billed, so there
 // is one only for what an alarm needs and AWS does not publish itself.
-func (report *Report) metrics() []string {
+func (report *Report) metrics() []count {
 	switch report.Result {
 	case Accepted, Duplicate:
+		// The zero is what keeps the Signatures alarm quiet.
+		counts := []count{{"Accepted", 1}, {"SignatureFailed", 0}}
 		if report.Cause != nil {
-			return []string{"Accepted", "Unconfirmed"}
+			return append(counts, count{"Unconfirmed", 1})
 		}
-		return []string{"Accepted"}
+		return counts
 	case MalformedSignature, StaleTimestamp, FutureTimestamp, BadSignature:
 		if !report.Probe {
-			return []string{"SignatureFailed"}
+			return []count{{"SignatureFailed", 1}}
 		}
 	case InvalidEvent, IDMismatch:
 		if report.Verified {
-			return []string{"Invalid"}
+			return []count{{"Invalid", 1}}
+		}
+	case TooLarge, MissingSignature:
+		if report.Signed {
+			return []count{{"Invalid", 1}}
 		}
 	}
 	return nil
@@ -96,6 +112,9 @@ func LogTo(w io.Writer, function string) func(context.Context, *Report) {
 			cause, _, _ := strings.Cut(report.Cause.Error(), "\n")
 			level, attrs = slog.LevelError, append(attrs, slog.String("cause", cause))
 		}
+		if bug, ok := errors.AsType[*hedge.Panic](report.Cause); ok {
+			attrs = append(attrs, slog.String("stack", bug.Stack))
+		}
 		logger.LogAttrs(ctx, level, "", append(attrs, embed(report, function)...)...)
 	}
 }
@@ -108,8 +127,8 @@ func embed(report *Report, function string) (attrs []slog.Attr) {
 		Metrics    []metric
 	}
 	d := directive{Namespace: "calhook", Dimensions: [][]string{{"FunctionName"}}}
-	for _, name := range report.metrics() {
-		d.Metrics, attrs = append(d.Metrics, metric{name}), append(attrs, slog.Int(name, 1))
+	for _, m := range report.metrics() {
+		d.Metrics, attrs = append(d.Metrics, metric{m.name}), append(attrs, slog.Uint64(m.name, m.value))
 	}
 	if attrs == nil {
 		return nil

@@ -2,6 +2,7 @@ package receiver_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -24,8 +25,8 @@ func TestLogLine(t *testing.T) {
 		p.expect(request, receiver.Accepted)
 		var want map[string]any
 		testbed.Check(r.t, json.Unmarshal([]byte(`{"level":"INFO","vendor":"calspark","result":"accepted","event_id":"e\"v","attempt":2,
-			"ms":{"total":25,"verify":5,"pin":5,"claim":5,"send":5,"confirm":5},"gateway_id":"gw","Accepted":1,"FunctionName":"a-function",
-			"_aws":{"Timestamp":946684800000,"CloudWatchMetrics":[{"Namespace":"calhook","Dimensions":[["FunctionName"]],"Metrics":[{"Name":"Accepted"}]}]}}`), &want))
+			"ms":{"total":25,"verify":5,"pin":5,"claim":5,"send":5,"confirm":5},"gateway_id":"gw","Accepted":1,"SignatureFailed":0,"FunctionName":"a-function",
+			"_aws":{"Timestamp":946684800000,"CloudWatchMetrics":[{"Namespace":"calhook","Dimensions":[["FunctionName"]],"Metrics":[{"Name":"Accepted"},{"Name":"SignatureFailed"}]}]}}`), &want))
 		got := p.lastLine()
 		want["time"] = got["time"]
 		if diff := cmp.Diff(want, got); diff != "" {
@@ -67,6 +68,15 @@ func provoke(r *rig) (*process, map[string][]string) {
 	probe.Headers["User-Agent"] = receiver.ProbeAgent
 	post("probe", probe)
 	post("invalid", r.vendor.Request(source.Delivery{Event: source.Event{ID: "x"}, Body: []byte(`{"A sample":]`), At: time.Now(), Secrets: []string{secret}}))
+	large := r.request("ev", secret)
+	large.Body = make([]byte, 5<<20)
+	post("too large", large)
+	post("too large, unsigned", gateway.Request{Body: large.Body})
+	for _, other := range source.All {
+		if other.Name != r.vendor.Name {
+			post("another vendor's", other.Request(source.Delivery{At: time.Now(), Secrets: []string{secret}}))
+		}
+	}
 	p.Break(testbed.Always("confirm", testbed.Error))
 	post("unconfirmed", r.request("ev2", secret))
 	return p, emitted
@@ -79,6 +89,7 @@ func TestMetrics(t *testing.T) {
 		p, got := provoke(r)
 		want := map[string][]string{
 			"accepted": {own("Accepted")}, "unsigned": nil, "forged": {own("SignatureFailed")}, "probe": nil,
+			"too large": {own("Invalid")}, "too large, unsigned": nil, "another vendor's": {own("Invalid")},
 			"invalid": {own("Invalid")}, "unconfirmed": {own("Accepted"), own("Unconfirmed")},
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
@@ -106,32 +117,43 @@ func TestAlarmsAndGraphsNameRealMetrics(t *testing.T) {
 
 	template, used := testbed.ReadTemplate("../../template.yaml"), map[string]bool{}
 	use := func(namespace, name, dimension testbed.Node) {
-		used[namespace.String()+" "+name.String()+" [["+dimension.String()+"]]"] = true
+		used[strings.TrimPrefix(namespace.String(), "!Sub ")+" "+name.String()+" [["+dimension.String()+"]]"] = true
 	}
 	for name, alarm := range template.OfType("AWS::CloudWatch::Alarm") {
-		metrics := []testbed.Node{alarm.At("Properties")}
-		for _, query := range alarm.At("Properties.Metrics").Items() {
-			metrics = append(metrics, query.At("MetricStat.Metric"))
+		if alarm.At("Properties.AlarmActions").String() != "[!Ref AlarmTopic]" {
+			t.Errorf("%s tells nobody", name)
 		}
-		metrics = slices.DeleteFunc(metrics, func(m testbed.Node) bool { return len(m.At("Dimensions").Items()) != 1 })
-		if len(metrics) == 0 || alarm.At("Properties.AlarmActions").String() != "[!Ref AlarmTopic]" {
-			t.Errorf("%s watches nothing, or tells nobody", name)
-		}
-		for _, m := range metrics {
-			use(m.At("Namespace"), m.At("MetricName"), m.At("Dimensions").Items()[0].At("Name"))
-		}
+		dimension := append(alarm.At("Properties.Dimensions").Items(), testbed.Node{})[0]
+		use(alarm.At("Properties.Namespace"), alarm.At("Properties.MetricName"), dimension.At("Name"))
+	}
+	for _, filter := range template.OfType("AWS::Logs::MetricFilter") {
+		m := filter.At("Properties.MetricTransformations").Items()[0]
+		known = append(known, strings.TrimPrefix(m.At("MetricNamespace").String(), "!Sub ")+" "+m.At("MetricName").String()+" [[<nil>]]")
 	}
 	var dashboard testbed.Node
 	body := strings.TrimPrefix(template.At("Resources.Dashboard.Properties.DashboardBody").String(), "!Sub ")
 	testbed.Check(t, json.Unmarshal([]byte(body), &dashboard.Value))
 	for _, widget := range dashboard.At("widgets").Items() {
 		for _, row := range widget.At("properties.metrics").Items() {
-			use(row.Items()[0], row.Items()[1], row.Items()[2])
+			cells := append(row.Items(), testbed.Node{})
+			use(cells[0], cells[1], cells[2])
 		}
 	}
 
 	slices.Sort(known)
 	if diff := cmp.Diff(slices.Compact(known), slices.Sorted(maps.Keys(used))); diff != "" {
 		t.Errorf("-emitted +watched:\n%s", diff)
+	}
+}
+
+// An hour's least value must be 1 only if signatures failed and nothing was accepted.
+func TestOneBadSignatureOnAQuietNightIsAnAlarm(t *testing.T) {
+	template := testbed.ReadTemplate("../../template.yaml")
+	for _, v := range source.All {
+		alarm := template.At("Resources." + v.Title + "SignaturesAlarm.Properties")
+		got := fmt.Sprint(alarm.At("MetricName"), alarm.At("Statistic"), alarm.At("Period"), alarm.At("ComparisonOperator"), alarm.At("Threshold"))
+		if got != "SignatureFailed Minimum 3600 GreaterThanOrEqualToThreshold 1" {
+			t.Errorf("%s: %s", v.Name, got)
+		}
 	}
 }

@@ -2,11 +2,11 @@ package receiver_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/calhook/calhook/internal/hedge"
 	"github.com/calhook/calhook/internal/receiver"
 	"github.com/calhook/calhook/internal/testbed"
 )
@@ -29,25 +29,25 @@ func TestSecretUnsetThenSet(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p := startUnset(r)
 		p.try("", receiver.SecretUnavailable)
-		p.try("whsec_a", receiver.SecretUnavailable)
-		r.PutSecret("empty", "whsec_a")
+		p.try("whsec_0123456789_a", receiver.SecretUnavailable)
+		r.PutSecret("empty", "whsec_0123456789_a")
 		time.Sleep(5 * time.Second)
-		p.try("whsec_a", receiver.Accepted)
+		p.try("whsec_0123456789_a", receiver.Accepted)
 		p.try("", receiver.BadSignature)
 	})
 }
 
 func TestSecretAsPeopleSaveIt(t *testing.T) {
 	eachVendor(t, func(r *rig) {
-		for _, value := range []string{"whsec_a\n", `{"secret":"whsec_a"}`, `"whsec_a"`} {
+		for _, value := range []string{"whsec_0123456789_a\n", `{"secret":"whsec_0123456789_a"}`, `"whsec_0123456789_a"`} {
 			r.PutSecret(r.vendor.Name, value)
-			r.start().try("whsec_a", receiver.Accepted)
+			r.start().try("whsec_0123456789_a", receiver.Accepted)
 		}
-		for value, cause := range map[string]string{" \n": "empty", `{"a":"whsec_a","b":"whsec_a"}`: "exactly one"} {
+		for value, cause := range map[string]string{" \n": "empty", `{"a":"whsec_0123456789_a","b":"whsec_0123456789_a"}`: "exactly one", "y": "under 16"} {
 			r.PutSecret(r.vendor.Name, value)
 			p := r.start()
 			p.try(value, receiver.SecretUnavailable)
-			if log := p.log.String(); !strings.Contains(log, cause) || strings.Contains(log, "whsec_a") {
+			if log := p.log.String(); !strings.Contains(log, cause) || strings.Contains(log, "whsec_0123456789_a") {
 				r.t.Errorf("the log should say %q and hold no secret: %s", cause, log)
 			}
 		}
@@ -58,14 +58,15 @@ func TestSecretRotatedTwice(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p := r.start()
 		p.try(secret, receiver.Accepted)
-		r.PutSecret(r.vendor.Name, "whsec_2")
+		r.PutSecret(r.vendor.Name, "whsec_0123456789_2")
 		time.Sleep(5 * time.Second)
-		p.try("whsec_2", receiver.Accepted)
+		p.try("whsec_0123456789_2", receiver.Accepted)
 		p.try(secret, receiver.Accepted)
-		r.PutSecret(r.vendor.Name, "whsec_3")
+		time.Sleep(10 * time.Minute)
+		r.PutSecret(r.vendor.Name, "whsec_0123456789_3")
 		time.Sleep(5 * time.Second)
-		p.try("whsec_3", receiver.Accepted)
-		p.try("whsec_2", receiver.Accepted)
+		p.try("whsec_0123456789_3", receiver.Accepted)
+		p.try("whsec_0123456789_2", receiver.Accepted)
 		p.try(secret, receiver.BadSignature)
 	})
 }
@@ -75,7 +76,7 @@ func TestPreviousSecretExpires(t *testing.T) {
 		period := map[string]time.Duration{"calberry": time.Hour, "calspark": 24 * time.Hour}[r.vendor.Name]
 		p := r.start()
 		p.try(secret, receiver.Accepted)
-		r.PutSecret(r.vendor.Name, "whsec_2")
+		r.PutSecret(r.vendor.Name, "whsec_0123456789_2")
 		time.Sleep(period - time.Second)
 		p.try(secret, receiver.Accepted)
 		time.Sleep(2 * time.Second)
@@ -88,8 +89,8 @@ func TestSecretIsReadAgainAfterFiveMinutes(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p := r.start()
 		p.try(secret, receiver.Accepted)
-		r.PutSecret(r.vendor.Name, "whsec_2")
-		r.PutSecret(r.vendor.Name, "whsec_3")
+		r.PutSecret(r.vendor.Name, "whsec_0123456789_2")
+		r.PutSecret(r.vendor.Name, "whsec_0123456789_3")
 		time.Sleep(299 * time.Second)
 		p.try(secret, receiver.Accepted)
 		if calls := p.Calls(); calls["secret"] != 1 || calls["previous"] != 0 {
@@ -142,7 +143,7 @@ func TestFloodOfForgeries(t *testing.T) {
 			p.try("whsec_forged", want)
 		}
 		calls := p.Calls()
-		if calls["secret"] > mostReads || calls["previous"] > 1 || calls["pin"]+calls["claim"]+calls["send"] > 0 {
+		if calls["secret"] > mostReads || calls["previous"] > 0 || calls["pin"]+calls["claim"]+calls["send"] > 0 {
 			p.rig.t.Errorf("answering %s made these calls: %v", want, calls)
 		}
 	}
@@ -151,7 +152,37 @@ func TestFloodOfForgeries(t *testing.T) {
 		flood(p, receiver.BadSignature, seconds/5+1)
 		time.Sleep(5 * time.Second)
 		p.Break(testbed.Always("secret", testbed.Throttle))
-		flood(p, receiver.SecretUnavailable, (seconds/5+1)*hedge.Attempts)
+		flood(p, receiver.SecretUnavailable, (seconds/5+1)*20)
 		flood(startUnset(r), receiver.SecretUnavailable, seconds+1)
+	})
+}
+
+func TestAMistakeIsAKeyAtNeitherStage(t *testing.T) {
+	for _, mistake := range []string{"y", "https://abc123.execute-api.us-east-1.amazonaws.com/calberry", "whsec_••••1a2b"} {
+		eachVendor(t, func(r *rig) {
+			r.PutSecret(r.vendor.Name, mistake)
+			r.start().try(mistake, receiver.SecretUnavailable)
+			r.start().try(secret, receiver.Accepted)
+			time.Sleep(30 * time.Minute)
+			r.PutSecret(r.vendor.Name, "whsec_0123456789_2")
+			r.start().try(mistake, receiver.BadSignature)
+		})
+	}
+}
+
+func TestTheExampleIsNoKeyOnAWS(t *testing.T) {
+	eachVendor(t, func(r *rig) {
+		p := r.start()
+		sdk := p.SDK()
+		sdk.BaseEndpoint = nil // the network still ends at the stand-in, with no socket
+		p.Handler = http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+			req.Host = "localhost"
+			r.standIn.ServeHTTP(w, req)
+		})
+		p.Receiver = receiver.New(r.vendor, r.config, sdk, receiver.LogTo(&p.log, ""))
+		p.try(secret, receiver.SecretUnavailable)
+		if !strings.Contains(p.log.String(), "public example") {
+			r.t.Errorf("the log says %s", &p.log)
+		}
 	})
 }

@@ -1,11 +1,11 @@
 package secrets
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/calhook/calhook/internal/hedge"
@@ -21,17 +21,14 @@ const (
 
 	// With no key at all every delivery is refused, so look again sooner.
 	emptyGap = time.Second
-	// With a key in hand, a silent service must not use up the request's time.
-	refreshTimeout = 2 * time.Second
-	// Secrets Manager is slower than the other two services.
-	patience = 2 * hedge.Patience
+	// With the right key in hand, a failing service must not use up the request's time.
+	refreshShare = 4
 )
 
 // A Cache holds one vendor's current and previous keys.
 type Cache struct {
-	client      *secretsmanager.Client
-	id          string
-	previousFor time.Duration
+	store Store
+	pace  hedge.Pace
 
 	lock              *semaphore.Weighted // a mutex that honours a deadline
 	current, previous slot
@@ -46,13 +43,14 @@ type slot struct {
 	failure error     // set if that was a failure
 }
 
-// NewCache makes a cache that honours the previous key for previousFor after
-// the current one was stored.
-func NewCache(client *secretsmanager.Client, id string, previousFor time.Duration) *Cache {
+// NewCache makes an empty cache.
+func NewCache(store Store) *Cache {
 	return &Cache{
-		client: client, id: id, previousFor: previousFor,
-		lock:    semaphore.NewWeighted(1),
-		current: slot{stage: Current}, previous: slot{stage: Previous},
+		store:    store,
+		pace:     hedge.Pace{Least: 120 * time.Millisecond}, // it is slower than the other services
+		lock:     semaphore.NewWeighted(1),
+		current:  slot{stage: Current},
+		previous: slot{stage: Previous},
 	}
 }
 
@@ -63,7 +61,8 @@ func (c *Cache) Preload(ctx context.Context) {
 		return
 	}
 	defer c.lock.Release(1)
-	if c.read(ctx, &c.current); c.current.failure != nil {
+	c.read(ctx, &c.current)
+	if c.current.failure != nil {
 		c.current = slot{stage: Current}
 	}
 }
@@ -71,67 +70,65 @@ func (c *Cache) Preload(ctx context.Context) {
 // Match reports whether a valid key satisfies signed. An error means that it
 // cannot tell, because a key that might match is missing or could not be read.
 func (c *Cache) Match(ctx context.Context, signed func(key string) bool) (bool, error) {
-	held, err := c.get(ctx, &c.current, MaxAge)
+	err := c.lock.Acquire(ctx, 1)
 	if err != nil {
-		return false, err
-	}
-	if signed(held.Key) {
-		return true, nil
-	}
-
-	// The secret may just have been rotated.
-	current, err := c.get(ctx, &c.current, MinGap)
-	if err != nil {
-		return false, err
-	}
-	if current.Key != held.Key && signed(current.Key) {
-		return true, nil
-	}
-
-	if time.Since(current.Created) > c.previousFor {
-		return false, current.failure
-	}
-	previous, _ := c.get(ctx, &c.previous, MaxAge) // having no previous key is normal
-	switch {
-	case previous.Key != "" && signed(previous.Key):
-		return true, nil
-	case previous.failure != nil:
-		return false, previous.failure
-	}
-	return false, current.failure
-}
-
-// get returns a slot, read again if it is older than maxAge. The error says why
-// it has no key.
-func (c *Cache) get(ctx context.Context, s *slot, maxAge time.Duration) (slot, error) {
-	if err := c.lock.Acquire(ctx, 1); err != nil {
-		err = fmt.Errorf("waiting for the secret: %w", err)
-		return slot{failure: err}, err
+		return false, fmt.Errorf("waiting for the secret: %w", err)
 	}
 	defer c.lock.Release(1)
 
+	// After a mismatch, the secret may just have been rotated.
 	gap := MinGap
 	if c.current.Key == "" {
-		maxAge, gap = emptyGap, emptyGap
+		gap = emptyGap
 	}
-	if age(s.readAt) >= maxAge && age(s.triedAt) >= gap {
-		c.read(ctx, s)
+	if c.try(ctx, &c.current, gap, signed) {
+		return true, nil
 	}
-	if s.failure != nil && (s.Key == "" || age(s.readAt) > holdFor) {
-		return slot{failure: s.failure}, s.failure
+	if c.current.expired() || !time.Now().Before(c.store.periodEnd(c.current.Version)) {
+		return false, cmp.Or(c.current.failure, c.current.Unusable)
 	}
-	return *s, s.Unusable
+
+	// Just after a put, the previous stage may still be moved, or read as it was.
+	gap = MaxAge
+	if c.previous.readAt.Sub(c.current.Created) < unsettled {
+		gap = MinGap
+	}
+	matched := c.try(ctx, &c.previous, gap, signed)
+	if matched && time.Now().Before(c.store.PreviousUntil(Pair{c.current.Version, c.previous.Version})) {
+		return true, nil
+	}
+	return false, cmp.Or(c.previous.failure, c.current.failure, c.current.Unusable)
+}
+
+// try reports whether a stage's key satisfies signed. It reads the stage again
+// if the key in hand does and is MaxAge old, or does not and is gap old.
+func (c *Cache) try(ctx context.Context, s *slot, gap time.Duration, signed func(key string) bool) bool {
+	held := s.key()
+	matched := held != "" && signed(held)
+	maxAge := gap
+	if matched {
+		maxAge = MaxAge
+	}
+	if age(s.readAt) < maxAge || age(s.triedAt) < min(gap, MinGap) {
+		return matched
+	}
+
+	if deadline, ok := ctx.Deadline(); ok && matched {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/refreshShare)
+		defer cancel()
+	}
+	c.read(ctx, s)
+	if s.key() == held {
+		return matched
+	}
+	return s.key() != "" && signed(s.key())
 }
 
 func (c *Cache) read(ctx context.Context, s *slot) {
-	if s.Key != "" && age(s.readAt) <= holdFor {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, refreshTimeout)
-		defer cancel()
-	}
 	stage := s.stage // an abandoned attempt must not touch the slot
-	v, err := hedge.Do(ctx, patience, func(ctx context.Context) (Version, error) {
-		return Read(ctx, c.client, c.id, stage)
+	v, err := hedge.Do(ctx, &c.pace, 0, func(ctx context.Context) (Version, error) {
+		return c.store.Read(ctx, stage)
 	})
 	// The wall clock, because the monotonic one may stand still while Lambda
 	// freezes the process.
@@ -143,6 +140,15 @@ func (c *Cache) read(ctx context.Context, s *slot) {
 		c.previous = slot{stage: Previous}
 	}
 	s.Version, s.readAt = v, s.triedAt
+}
+
+func (s *slot) expired() bool { return age(s.readAt) > holdFor }
+
+func (s *slot) key() string {
+	if s.expired() {
+		return ""
+	}
+	return s.Key
 }
 
 // age treats a clock that jumped back as time passed.

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/calhook/calhook/internal/gateway"
+	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/pkg/verify"
 )
 
@@ -17,21 +18,24 @@ const calberryIDHeader = "Webhook-Id"
 
 // Calberry signs an envelope that holds the event's id and type.
 var Calberry = Vendor{
-	Name:              "calberry",
-	Title:             "Calberry",
-	Scheme:            verify.Calberry,
-	SignatureHeader:   "Webhook-Signature",
-	IDHeader:          calberryIDHeader,
-	PreviousSecretFor: time.Hour,
-	Read:              readCalberry,
-	Sample:            sampleCalberry,
-	SampleType:        "booking.created",
+	Name:            "calberry",
+	Title:           "Calberry",
+	Scheme:          verify.Calberry,
+	SignatureHeader: "Webhook-Signature",
+	IDHeader:        calberryIDHeader,
+	Secret:          secrets.Rule{Prefix: "whsec_", PreviousFor: time.Hour},
+	Read:            readCalberry,
+	Sample:          sampleCalberry,
+	SampleType:      "booking.created",
 }
 
 func readCalberry(headers gateway.Headers, body []byte) (Event, error) {
 	var e envelope
 	if err := readObject(body, e.visit); err != nil {
 		return Event{}, err
+	}
+	if e.id == "" {
+		return Event{}, errors.New("event_id must be a non-empty JSON string, in quotes")
 	}
 	event, err := newEvent("event_id", e.id, e.eventType)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/calhook/calhook/internal/gateway"
+	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/pkg/verify"
 )
 
@@ -17,18 +18,18 @@ const (
 // CalSpark gives the id and type in unsigned headers. It documents none of the
 // body's fields and no marker for a test event, so none is read.
 var CalSpark = Vendor{
-	Name:              "calspark",
-	Title:             "CalSpark",
-	Scheme:            verify.CalSpark,
-	SignatureHeader:   "CalSpark-Signature",
-	IDHeader:          calsparkIDHeader,
-	TypeHeader:        calsparkTypeHeader,
-	AttemptHeader:     "CalSpark-Delivery-Attempt",
-	UnsignedID:        true,
-	PreviousSecretFor: 24 * time.Hour,
-	Read:              readCalSpark,
-	Sample:            sampleCalSpark,
-	SampleType:        "job.completed",
+	Name:            "calspark",
+	Title:           "CalSpark",
+	Scheme:          verify.CalSpark,
+	SignatureHeader: "CalSpark-Signature",
+	IDHeader:        calsparkIDHeader,
+	TypeHeader:      calsparkTypeHeader,
+	AttemptHeader:   "CalSpark-Delivery-Attempt",
+	UnsignedID:      true,
+	Secret:          secrets.Rule{PreviousFor: 24 * time.Hour},
+	Read:            readCalSpark,
+	Sample:          sampleCalSpark,
+	SampleType:      "job.completed",
 }
 
 func readCalSpark(headers gateway.Headers, body []byte) (Event, error) {

@@ -19,6 +19,9 @@ func readObject(body []byte, visit visitor) error {
 	if !utf8.Valid(body) {
 		return errors.New("the body is not UTF-8")
 	}
+	if bytes.HasPrefix(body, []byte("\uFEFF")) {
+		return errors.New("the body starts with a byte order mark, which JSON does not allow")
+	}
 	// With the bytes checked, AllowInvalidUTF8 admits only lone surrogate
 	// escapes, which JSON allows and JavaScript emits.
 	d := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
@@ -30,6 +33,9 @@ func readObject(body []byte, visit visitor) error {
 		offset := d.InputOffset()
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 			offset = syntax.ByteOffset
+			if syntax.Err.Error() == "exceeded max depth" { // the decoder does not export it
+				return errors.New("the body is nested more than 10,000 deep")
+			}
 		}
 		return fmt.Errorf("the body is not valid JSON, at byte %d", offset)
 	}

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/calhook/calhook/internal/gateway"
+	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/pkg/verify"
 )
 
@@ -30,8 +31,7 @@ type Vendor struct {
 	// UnsignedID means that the signature does not cover the event id, so each
 	// request must be pinned to its id.
 	UnsignedID bool
-	// PreviousSecretFor is how long a replaced secret still verifies.
-	PreviousSecretFor time.Duration
+	Secret     secrets.Rule
 
 	// Read finds the event in a verified request.
 	Read func(headers gateway.Headers, body []byte) (Event, error)

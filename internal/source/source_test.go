@@ -33,7 +33,7 @@ var (
 		{with(`,"type":"a\u0000b"`), source.Event{ID: "a"}, ""},
 		{with(`,"created_at":"2026-10-13 12:00:00+0200"`), plain, ""},
 		{with(`,"event_id":""`), plain, "event_id"},
-		{with(`,"event_id":7`), plain, "event_id"},
+		{with(`,"event_id":7`), plain, "event_id must be a non-empty JSON string"},
 		{with(`,"event_id":"a\nb"`), plain, "event_id"},
 		{with(`,"event_id":"\ud800"`), plain, "event_id"},
 		{with(`,"type":null`), plain, "type"},
@@ -45,7 +45,8 @@ var (
 		{with(",\"s\":\"\x01\""), plain, "not valid JSON"},
 		{with(`,`), plain, "not valid JSON"},
 		{with("") + "{}", plain, "more after"},
-		{"\uFEFF" + with(""), plain, "not a JSON object"},
+		{"\uFEFF" + with(""), plain, "byte order mark"},
+		{with(`,"deep":` + strings.Repeat("[", 10000) + strings.Repeat("]", 10000)), plain, "10,000 deep"},
 		{"null", plain, "not a JSON object"},
 		{"", plain, "not a JSON object"},
 	}
@@ -58,7 +59,7 @@ func TestCalberryEnvelope(t *testing.T) {
 			t.Errorf("%s: got %+v, %v", c.body, got, err)
 		}
 		if c.refusal != "" && (err == nil || !strings.Contains(err.Error(), c.refusal)) {
-			t.Errorf("%s: got %v, want an error about %q", c.body, err, c.refusal)
+			t.Errorf("%.200s: got %v, want an error about %q", c.body, err, c.refusal)
 		}
 	}
 }

@@ -1,0 +1,108 @@
+package receiver_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/testbed"
+)
+
+// throttle breaks a call from its first try until d later.
+func throttle(name string, d time.Duration) func(string) testbed.Fault {
+	var until time.Time
+	return func(call string) testbed.Fault {
+		if call == name && until.IsZero() {
+			until = time.Now().Add(d)
+		}
+		if call == name && time.Now().Before(until) {
+			return testbed.Throttle
+		}
+		return testbed.None
+	}
+}
+
+func TestThrottlingIsOutlasted(t *testing.T) {
+	for _, call := range []string{"secret", "previous", "claim", "send"} {
+		for _, d := range []time.Duration{time.Second, 3 * time.Second} {
+			eachVendor(t, func(r *rig) {
+				// The process holds a key that is due to be read again, and no longer current.
+				p := r.start()
+				p.try(secret, receiver.Accepted)
+				r.PutSecret(r.vendor.Name, "whsec_0123456789_2")
+				time.Sleep(11 * time.Minute)
+				r.PutSecret(r.vendor.Name, "whsec_0123456789_3")
+				p.Break(throttle(call, d))
+				if o := p.expect(r.request("ev", "whsec_0123456789_2"), receiver.Accepted); o.took < d {
+					r.t.Errorf("%s was not throttled", call)
+				}
+			})
+		}
+	}
+}
+
+func TestADeadConnectionAndThenThrottling(t *testing.T) {
+	eachVendor(t, func(r *rig) {
+		p := r.start()
+		dead, throttled := testbed.Once("claim", testbed.Hang), throttle("claim", time.Second)
+		p.Break(func(call string) testbed.Fault {
+			if fault := dead(call); fault != testbed.None {
+				return fault
+			}
+			return throttled(call)
+		})
+		p.try(secret, receiver.Accepted)
+	})
+}
+
+func TestThreeCallsInTenFail(t *testing.T) {
+	run(t, source.CalSpark, func(r *rig) {
+		p, random := r.start(), rand.New(rand.NewPCG(1, 0))
+		p.Break(func(string) testbed.Fault {
+			if random.IntN(10) < 3 {
+				return testbed.Error
+			}
+			return testbed.None
+		})
+		for range 1000 {
+			p.try(secret, receiver.Accepted)
+		}
+	})
+}
+
+func TestASlowServiceIsNotCalledTwice(t *testing.T) {
+	run(t, source.Calberry, func(r *rig) {
+		var mu sync.Mutex
+		p, random := r.start(), rand.New(rand.NewPCG(1, 0))
+		p.Latency = 0
+		p.Handler = http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+			mu.Lock()
+			delay := time.Duration(80+random.IntN(221)) * time.Millisecond
+			mu.Unlock()
+			time.Sleep(delay)
+			r.standIn.ServeHTTP(w, req)
+		})
+		for i := range 50 {
+			p.expect(r.request(fmt.Sprint(i), secret), receiver.Accepted)
+		}
+		calls := p.Calls()
+		if n := calls["claim"] + calls["send"] + calls["confirm"]; n > 165 {
+			r.t.Errorf("150 steps took %d calls", n)
+		}
+	})
+}
+
+func TestAConfirmationGetsTwoSeconds(t *testing.T) {
+	eachVendor(t, func(r *rig) {
+		p := r.start()
+		p.Break(testbed.Always("confirm", testbed.Hang))
+		if took := p.expect(r.request("ev", secret), receiver.Accepted).took; took < 2*time.Second || took > 2100*time.Millisecond {
+			r.t.Errorf("the answer took %s", took)
+		}
+	})
+}
