@@ -1,6 +1,3 @@
-// Command bench measures the built functions beside two peers, and computes the
-// monthly bill. It prints Markdown, and talks only to servers of its own on
-// loopback. docs/performance.md gives the method.
 package main
 
 import (

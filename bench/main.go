@@ -31,7 +31,7 @@ type section struct {
 }
 
 var sections = []section{
-	{"peers", peers}, {"memory", memorySizes}, {"wide", wide}, {"soak", soak},
+	{"peers", peers}, {"trouble", troubles}, {"memory", memorySizes}, {"wide", wide}, {"soak", soak},
 	{"verify", verifiers}, {"cli", commandLine}, {"dev", devUnderLoad}, {"cost", cost},
 }
 

@@ -54,6 +54,7 @@ type services struct {
 	instant    atomic.Bool  // no simulated time, for long runs
 	stallEvery atomic.Int64 // if not zero, every nth call stalls
 	calls      atomic.Int64
+	trouble    atomic.Pointer[trouble]
 }
 
 func startServices() *services {
@@ -65,6 +66,9 @@ func startServices() *services {
 			}
 			// The stand-in's own work is part of the simulated time.
 			due := time.Now().Add(delay)
+			if t := s.trouble.Load(); t != nil && t.refuses(w, r, &due) {
+				return
+			}
 			reply := httptest.NewRecorder()
 			if s.ServeHTTP(reply, r); !s.instant.Load() {
 				time.Sleep(time.Until(due))

@@ -24,8 +24,11 @@ async function serve(): Promise<never> {
     const [{ headers }, event] = await call("next");
     const deadline = Number(headers["lambda-runtime-deadline-ms"]);
     const context = { getRemainingTimeInMillis: () => deadline - Date.now() } as Context;
-    const result = await handler(JSON.parse(event), context);
-    await call(`${headers["lambda-runtime-aws-request-id"]}/response`, JSON.stringify(result));
+    const id = headers["lambda-runtime-aws-request-id"];
+    await handler(JSON.parse(event), context).then(
+      (result) => call(`${id}/response`, JSON.stringify(result)),
+      (error: unknown) => call(`${id}/error`, JSON.stringify({ errorMessage: String(error) })),
+    );
   }
 }
 
