@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/source"
@@ -38,22 +40,41 @@ func readInput(path string) ([]byte, error) {
 	return data, nil
 }
 
-func parseSecret(from, value string) (string, error) {
-	key, err := secrets.Parse(value)
+// readText is readInput for what a person saved. A byte order mark picks the
+// encoding, since Windows PowerShell writes UTF-16.
+func readText(path string) (string, error) {
+	data, err := readInput(path)
 	if err != nil {
-		return "", &failure{exitUsage, fmt.Errorf("the secret from %s: %w", from, err), "give the whole string that the vendor issued"}
+		return "", err
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return "", usage(err)
+	}
+	return string(text), nil
+}
+
+func badSecret(from string, err error) error {
+	return &failure{exitUsage, fmt.Errorf("the secret from %s: %w", from, err), "give the whole string that the vendor issued, and nothing else"}
+}
+
+// askSecret finds a key with parse, in what a hidden prompt or a pipe gives.
+func askSecret(ctx context.Context, v source.Vendor, parse func(string) (string, error)) (string, error) {
+	value, err := askHidden(ctx, v.Title+" signing secret")
+	if err != nil {
+		return "", err
+	}
+	key, err := parse(value)
+	if err != nil {
+		return "", badSecret("standard input", err)
 	}
 	return key, nil
 }
 
-// askSecret reads from a hidden prompt, or from standard input if that is no terminal.
-func askSecret(ctx context.Context, v source.Vendor) (string, error) {
+// askHidden reads from a hidden prompt, or from standard input if that is no terminal.
+func askHidden(ctx context.Context, what string) (string, error) {
 	if !isTerminal(os.Stdin) {
-		value, err := readInput("-")
-		if err != nil {
-			return "", err
-		}
-		return parseSecret("standard input", string(value))
+		return readText("-")
 	}
 	fd := int(os.Stdin.Fd())
 	state, err := term.GetState(fd)
@@ -62,7 +83,7 @@ func askSecret(ctx context.Context, v source.Vendor) (string, error) {
 	}
 	ctx, stop := interruptible(ctx)
 	defer stop()
-	fmt.Fprintf(os.Stderr, "%s signing secret (hidden): ", v.Title)
+	fmt.Fprintf(os.Stderr, "%s (hidden): ", what)
 	defer fmt.Fprintln(os.Stderr)
 	typed := make(chan []byte, 1)
 	go func() {
@@ -71,7 +92,7 @@ func askSecret(ctx context.Context, v source.Vendor) (string, error) {
 	}()
 	select {
 	case value := <-typed:
-		return parseSecret("the prompt", string(value))
+		return string(value), nil
 	case <-ctx.Done():
 		// Otherwise the shell would be left with no echo.
 		return "", &failure{exitInterrupted, errors.Join(errors.New("interrupted"), term.Restore(fd, state)), ""}
@@ -86,27 +107,28 @@ func (f *secretFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.values, "secret", nil, "a made-up `secret`, since others can see arguments; may be repeated")
 }
 
-// load returns the keys given by flag or, failing that, by the environment.
+// load returns the keys given by flag or, failing that, by the environment. They
+// need not be real ones, since a forgery is a thing to try.
 func (f *secretFlags) load() ([]string, error) {
 	var given [][2]string
 	for _, value := range f.values {
 		given = append(given, [2]string{"--secret", value})
 	}
 	for _, path := range f.files {
-		value, err := readInput(path)
+		value, err := readText(path)
 		if err != nil {
 			return nil, err
 		}
-		given = append(given, [2]string{path, string(value)})
+		given = append(given, [2]string{path, value})
 	}
 	if value := os.Getenv("CALHOOK_SECRET"); value != "" && given == nil {
 		given = append(given, [2]string{"CALHOOK_SECRET", value})
 	}
 	var keys []string
 	for _, g := range given {
-		key, err := parseSecret(g[0], g[1])
+		key, err := secrets.Unwrap(g[1])
 		if err != nil {
-			return nil, err
+			return nil, badSecret(g[0], err)
 		}
 		keys = append(keys, key)
 	}
@@ -115,7 +137,7 @@ func (f *secretFlags) load() ([]string, error) {
 
 // storedSecret reads a vendor's current secret, which must be usable.
 func storedSecret(ctx context.Context, s *stack.Stack, v source.Vendor) (secrets.Version, error) {
-	current, err := secrets.Read(ctx, s.Secrets, s.Of(v).Secret, secrets.Current)
+	current, err := s.SecretOf(v).Read(ctx, secrets.Current)
 	if current.Unusable != nil {
 		return current, &failure{exitNo, current.Unusable, "run: calhook secret set " + v.Name}
 	}

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/spf13/cobra"
 
 	"github.com/calhook/calhook/internal/secrets"
@@ -22,7 +20,8 @@ func (a *app) secretSetCommand() *cobra.Command {
 		Long: `Store a vendor's signing secret, read from a hidden prompt or standard input.
 
 A new value is a rotation: the old one goes on working for the vendor's period,
-then expires by itself. The same value again changes nothing.`,
+then expires by itself. A value replaced within 10 minutes was a mistake: it ends,
+and the one before it goes on. The same value again changes nothing.`,
 		Example: `  calhook secret set calberry
   calhook secret set calspark --revoke-previous < new-secret.txt`,
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -37,68 +36,54 @@ then expires by itself. The same value again changes nothing.`,
 	return forVendor(cmd, func(ctx context.Context, v source.Vendor, _ []string) error { return a.setSecret(ctx, v, revoke) })
 }
 
-type secretChange struct {
-	Vendor        string    `json:"vendor"`
-	Result        string    `json:"result"`
-	PreviousUntil time.Time `json:"previous_valid_until,omitzero"`
-	Revoked       bool      `json:"previous_revoked"`
-}
-
 func (a *app) setSecret(ctx context.Context, v source.Vendor, revoke bool) error {
 	s, err := a.stack(ctx)
 	if err != nil {
 		return err
 	}
-	id := s.Of(v).Secret
-	key, err := askSecret(ctx, v)
+	store := s.SecretOf(v)
+	key, err := askSecret(ctx, v, store.Parse)
 	if err != nil {
 		return err
 	}
-	old, err := secrets.Read(ctx, s.Secrets, id, secrets.Current)
+	change, err := store.Set(ctx, key, revoke)
+	if err != nil && change.Result != "" {
+		return &failure{exitRemote, err, "run the same command again"}
+	}
 	if err != nil {
 		return remote(err)
 	}
-
-	// Putting the same value again would push the previous secret out early.
-	change, text := secretChange{Vendor: v.Name, Result: "unchanged"}, "It already has this value."
-	if key != old.Key {
-		if _, err := s.Secrets.PutSecretValue(ctx, &secretsmanager.PutSecretValueInput{SecretId: &id, SecretString: &key}); err != nil {
-			return remote(err)
-		}
-		change.Result, text = "set", fmt.Sprintf("It works within %.0f seconds.", secrets.MinGap.Seconds())
-		if old.Key != "" {
-			change.Result, change.PreviousUntil = "rotated", time.Now().Add(v.PreviousSecretFor).UTC()
-		}
+	if change.Revoked {
+		change.PreviousUntil = time.Now().Add(secrets.MaxAge)
 	}
-
-	if revoke {
-		if change.Revoked, err = revokePrevious(ctx, s.Secrets, id); err != nil {
-			return &failure{exitRemote, fmt.Errorf("the secret is stored, but the previous one is not revoked: %w", err),
-				"run the same command again"}
-		}
-	}
-	switch {
-	case change.Revoked:
-		change.PreviousUntil = time.Now().Add(secrets.MaxAge).UTC()
-		text += fmt.Sprintf(" The previous secret is revoked: running functions refuse it by %s, in %.0f minutes, "+
-			"provided that they can reach Secrets Manager.",
-			localTime(change.PreviousUntil), secrets.MaxAge.Minutes())
-	case revoke:
-		text += " There is no previous secret to revoke."
-	case change.Result == "rotated":
-		text += " The previous secret works until " + localTime(change.PreviousUntil) + "."
-	}
-	a.print(change, "%s secret %s. %s", v.Title, change.Result, text)
+	a.print(struct {
+		Vendor        string         `json:"vendor"`
+		Stack         string         `json:"stack"`
+		Region        string         `json:"region"`
+		Result        secrets.Result `json:"result"`
+		PreviousUntil time.Time      `json:"previous_valid_until,omitzero"`
+		Revoked       bool           `json:"previous_revoked"`
+	}{v.Name, s.Name, s.SDK.Region, change.Result, change.PreviousUntil.UTC(), change.Revoked},
+		"%s secret %s on %v. %s", v.Title, change.Result, s, explainChange(change, revoke))
 	return nil
 }
 
-func revokePrevious(ctx context.Context, client *secretsmanager.Client, id string) (bool, error) {
-	previous, err := secrets.Read(ctx, client, id, secrets.Previous)
-	if err != nil || previous.ID == "" {
-		return false, err
+func explainChange(change secrets.Change, revoke bool) string {
+	text := fmt.Sprintf("It works within %.0f seconds.", secrets.MinGap.Seconds())
+	switch change.Result {
+	case secrets.Unchanged:
+		text = "It already has this value."
+	case secrets.Corrected:
+		text += " The value that it replaced counts as a mistake, and ends."
 	}
-	_, err = client.UpdateSecretVersionStage(ctx, &secretsmanager.UpdateSecretVersionStageInput{
-		SecretId: &id, VersionStage: aws.String(secrets.Previous), RemoveFromVersionId: &previous.ID,
-	})
-	return err == nil, err
+	switch {
+	case change.Revoked:
+		return text + fmt.Sprintf(" The previous secret is revoked: running functions refuse it by %s, in %.0f minutes, "+
+			"provided that they can reach Secrets Manager.", localTime(change.PreviousUntil), secrets.MaxAge.Minutes())
+	case revoke:
+		return text + " There is no previous secret to revoke."
+	case !change.PreviousUntil.IsZero():
+		return text + " The previous secret works until " + localTime(change.PreviousUntil) + "."
+	}
+	return text
 }

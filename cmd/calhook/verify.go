@@ -14,6 +14,7 @@ import (
 	"github.com/calhook/calhook/internal/source"
 	"github.com/calhook/calhook/internal/stack"
 	"github.com/calhook/calhook/internal/when"
+	"github.com/calhook/calhook/pkg/verify"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
@@ -25,7 +26,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		Long: `Check a captured signature header and body, and say why they do not match.
 
 It works offline, with the secret from --secret-file, CALHOOK_SECRET or a hidden
-prompt. With --stack or --local it uses that stack's secrets instead.`,
+prompt. With --stack or --local it uses that stack's secrets and tolerance.`,
 		Example: `  calhook verify calberry body.json --header 't=1791892800,v1=ef3a...' --at 2026-10-13T12:00:00Z
   calhook verify calspark body.json --header "$HEADER" --stack calhook`,
 		Args: cobra.RangeArgs(1, 2),
@@ -35,7 +36,7 @@ prompt. With --stack or --local it uses that stack's secrets instead.`,
 	given.register(cmd.Flags())
 	_ = cmd.MarkFlagRequired("header") // the flag exists
 	return forVendor(cmd, func(ctx context.Context, v source.Vendor, args []string) (err error) {
-		c := diagnose.Capture{Header: header}
+		c := diagnose.Capture{Header: header, Tolerance: verify.DefaultTolerance}
 		if c.At, err = when.Parse(at, time.Now()); err != nil {
 			return usagef("--at: %w", err)
 		}
@@ -43,9 +44,7 @@ prompt. With --stack or --local it uses that stack's secrets instead.`,
 		if c.Body, err = readInput(path); err != nil {
 			return err
 		}
-		if c.Secrets, err = given.load(); err == nil && c.Secrets == nil {
-			c.Secrets, err = a.keysAt(ctx, v, c.At)
-		}
+		err = a.findKeys(ctx, v, given, &c)
 		if err != nil {
 			return err
 		}
@@ -53,28 +52,48 @@ prompt. With --stack or --local it uses that stack's secrets instead.`,
 	})
 }
 
-// keysAt finds keys when no flag gives any: the stack's, if one was picked, or a typed one.
-func (a *app) keysAt(ctx context.Context, v source.Vendor, at time.Time) ([]string, error) {
-	if a.target == (stack.Options{}) {
-		if !isTerminal(os.Stdin) {
-			return nil, &failure{exitUsage, errors.New("no secret was given"), "pass --secret-file, set CALHOOK_SECRET, or pass --stack or --local"}
-		}
-		key, err := askSecret(ctx, v)
-		return []string{key}, err
+// findKeys takes the keys from the flags, or else from the stack or a prompt. A
+// stack also has its own tolerance.
+func (a *app) findKeys(ctx context.Context, v source.Vendor, flags secretFlags, c *diagnose.Capture) error {
+	given, err := flags.load()
+	if err != nil {
+		return err
 	}
+	for _, key := range given {
+		c.Keys = append(c.Keys, diagnose.Key{Secret: key})
+	}
+	if a.target != (stack.Options{}) {
+		return a.useStack(ctx, v, c)
+	}
+	if c.Keys != nil {
+		return nil
+	}
+	if !isTerminal(os.Stdin) {
+		return &failure{exitUsage, errors.New("no secret was given"), "pass --secret-file, set CALHOOK_SECRET, or pass --stack or --local"}
+	}
+	key, err := askSecret(ctx, v, secrets.Unwrap)
+	c.Keys = []diagnose.Key{{Secret: key}}
+	return err
+}
+
+func (a *app) useStack(ctx context.Context, v source.Vendor, c *diagnose.Capture) error {
 	s, err := a.stack(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	current, err := storedSecret(ctx, s, v)
-	if err != nil || at.Sub(current.Created) > v.PreviousSecretFor {
-		return []string{current.Key}, err
+	c.Tolerance = s.Tolerance()
+	if c.Keys != nil {
+		return nil
 	}
-	previous, err := secrets.Read(ctx, s.Secrets, s.Of(v).Secret, secrets.Previous)
-	if previous.Key == "" {
-		return []string{current.Key}, remote(err)
+	pair, err := s.SecretOf(v).ReadPair(ctx)
+	if err != nil {
+		return remote(err)
 	}
-	return []string{current.Key, previous.Key}, nil
+	c.Keys = diagnose.KeysAt(v.Secret, pair, c.At)
+	if c.Keys == nil {
+		return &failure{exitNo, pair.Current.Unusable, "run: calhook secret set " + v.Name}
+	}
+	return nil
 }
 
 func (a *app) printFindings(findings []diagnose.Finding) error {
