@@ -4,6 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -75,6 +80,87 @@ var contract = []struct {
 		return seen
 	}},
 
+	{"the index filters by several types", "[0 1 3 4]", "", func(p probe) any {
+		for n := range 6 {
+			r := p.record(n)
+			r.Type = fmt.Sprint("type", n%3)
+			p.Store(r)
+		}
+		var ids []string
+		for page, err := range p.Ledger.List(p.ctx, dedupe.Query{Vendors: []string{p.id}, Type: "type0", Types: []string{"type1", "other"}}) {
+			for _, r := range testbed.Must(page, err) {
+				ids = append(ids, r.ID)
+			}
+		}
+		return ids
+	}},
+
+	// What consumers' libraries assume.
+	{"a message id is a UUID", "true", "", func(p probe) any {
+		p.send("{}", nil)
+		m := p.receive()[0]
+		p.release(m)
+		return regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`).MatchString(*m.MessageId)
+	}},
+	{"a message has the system attributes",
+		"[AWSTraceHeader ApproximateFirstReceiveTimestamp ApproximateReceiveCount MessageDeduplicationId MessageGroupId SenderId SentTimestamp SequenceNumber]",
+		"", func(p probe) any {
+			p.send("{}", func(in *sqs.SendMessageInput) {
+				in.MessageSystemAttributes = map[string]sqstypes.MessageSystemAttributeValue{
+					"AWSTraceHeader": {DataType: new("String"), StringValue: new("Root=1-00000001-000000000000000000000001")},
+				}
+			})
+			m := p.receive()[0]
+			p.release(m)
+			return slices.Sorted(maps.Keys(m.Attributes))
+		}},
+	{"a sequence number has 20 digits, and is new", "[20 true]", "", func(p probe) any {
+		p.send("{}", nil)
+		p.send("{}", func(in *sqs.SendMessageInput) { in.MessageDeduplicationId = new(p.id + "b") })
+		both := p.receive()
+		p.release(both...)
+		first, second := both[0].Attributes["SequenceNumber"], both[1].Attributes["SequenceNumber"]
+		return []any{len(first), first != second}
+	}},
+	{"a batch changes visibility, entry by entry", "[1 1 0 1]", "", func(p probe) any {
+		p.send("{}", nil)
+		m := p.receive()[0]
+		out := p.hide(60, m.ReceiptHandle, new("nonsense"))
+		hidden := len(p.receive())
+		p.release(m)
+		return []int{len(out.Successful), len(out.Failed), hidden, len(p.Drain("calberry"))}
+	}},
+	{"a batch's ids differ", "AWS.SimpleQueueService.BatchEntryIdsNotDistinct", "", func(p probe) any {
+		entry := sqstypes.DeleteMessageBatchRequestEntry{Id: new("a"), ReceiptHandle: new("a/b")}
+		return code(p.SQS.DeleteMessageBatch(p.ctx, &sqs.DeleteMessageBatchInput{
+			QueueUrl: new(p.QueueURL("calberry")), Entries: []sqstypes.DeleteMessageBatchRequestEntry{entry, entry},
+		}))
+	}},
+	{"a missing queue has its old code", "AWS.SimpleQueueService.NonExistentQueue", "", func(p probe) any {
+		return code(p.SQS.GetQueueUrl(p.ctx, &sqs.GetQueueUrlInput{QueueName: new("missing.fifo")}))
+	}},
+	{"queues are listed by prefix", "[[calspark.fifo]]", "", func(p probe) any {
+		return p.queues(&sqs.ListQueuesInput{QueueNamePrefix: new("calspark.")})
+	}},
+	{"queues are listed in pages", "[[calberry-dead.fifo calberry.fifo calspark-dead.fifo] [calspark.fifo]]", "[[calberry.fifo calspark.fifo]]", func(p probe) any {
+		return p.queues(&sqs.ListQueuesInput{MaxResults: new(int32(3))}) // moto has only two
+	}},
+	{"a queue has SQS's defaults", "[0 0 0 false 10 10]", "", func(p probe) any {
+		got := testbed.Must(p.SQS.GetQueueAttributes(p.ctx, &sqs.GetQueueAttributesInput{
+			QueueUrl: new(p.QueueURL("calberry")), AttributeNames: []sqstypes.QueueAttributeName{"All"},
+		})).Attributes
+		seconds := regexp.MustCompile(`^\d+`)
+		return []any{
+			got["DelaySeconds"], got["ReceiveMessageWaitTimeSeconds"], got["ApproximateNumberOfMessagesDelayed"], got["ContentBasedDeduplication"],
+			len(seconds.FindString(got["CreatedTimestamp"])), len(seconds.FindString(got["LastModifiedTimestamp"])),
+		}
+	}},
+	{"an unknown queue attribute is refused", "InvalidAttributeName", "", func(p probe) any {
+		return code(p.SQS.GetQueueAttributes(p.ctx, &sqs.GetQueueAttributesInput{
+			QueueUrl: new(p.QueueURL("calberry")), AttributeNames: []sqstypes.QueueAttributeName{"Colour"},
+		}))
+	}},
+
 	{"a repeated send is dropped", "1", "", func(p probe) any {
 		p.send("{}", nil)
 		p.send("{}", nil)
@@ -141,6 +227,39 @@ func code[T any](_ T, err error) string {
 
 func (p probe) record(n int) dedupe.Record {
 	return dedupe.Record{Key: dedupe.Key{Vendor: p.id, ID: fmt.Sprint(n)}, Type: fmt.Sprint("type", n%2), ReceivedAt: time.Unix(int64(1e9+n), 0)}
+}
+
+func (p probe) receive() []sqstypes.Message {
+	return testbed.Must(p.SQS.ReceiveMessage(p.ctx, &sqs.ReceiveMessageInput{
+		QueueUrl: new(p.QueueURL("calberry")), MaxNumberOfMessages: 10, MessageSystemAttributeNames: []sqstypes.MessageSystemAttributeName{"All"},
+	})).Messages
+}
+
+func (p probe) hide(seconds int32, receipts ...*string) *sqs.ChangeMessageVisibilityBatchOutput {
+	in := &sqs.ChangeMessageVisibilityBatchInput{QueueUrl: new(p.QueueURL("calberry"))}
+	for i, receipt := range receipts {
+		in.Entries = append(in.Entries, sqstypes.ChangeMessageVisibilityBatchRequestEntry{Id: new(strconv.Itoa(i)), ReceiptHandle: receipt, VisibilityTimeout: seconds})
+	}
+	return testbed.Must(p.SQS.ChangeMessageVisibilityBatch(p.ctx, in))
+}
+
+// queues gives the names on each page.
+func (p probe) queues(in *sqs.ListQueuesInput) (pages [][]string) {
+	paginator := sqs.NewListQueuesPaginator(p.SQS, in)
+	for paginator.HasMorePages() {
+		var names []string
+		for _, url := range testbed.Must(paginator.NextPage(p.ctx)).QueueUrls {
+			names = append(names, path.Base(url))
+		}
+		pages = append(pages, names)
+	}
+	return pages
+}
+
+func (p probe) release(messages ...sqstypes.Message) {
+	for _, m := range messages {
+		testbed.Must(p.SQS.ChangeMessageVisibility(p.ctx, &sqs.ChangeMessageVisibilityInput{QueueUrl: new(p.QueueURL("calberry")), ReceiptHandle: m.ReceiptHandle}))
+	}
 }
 
 func (p probe) send(body string, edit func(*sqs.SendMessageInput)) string {

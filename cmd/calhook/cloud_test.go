@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"strconv"
@@ -17,8 +18,8 @@ import (
 	"github.com/calhook/calhook/internal/testbed"
 )
 
-// A cloud is the stand-in, plus the two CloudWatch and SNS answers that doctor
-// reads, plus an operation to deny.
+// A cloud is the stand-in, plus the alarm topic and the two CloudWatch and SNS
+// answers that doctor reads, plus an operation to deny.
 type cloud struct {
 	standIn  http.Handler
 	settings sync.Map
@@ -53,6 +54,12 @@ func (c *cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case strings.Contains(r.Header.Get("Authorization"), "/sns/"):
 		testbed.Must(fmt.Fprintf(w, "<ListSubscriptionsByTopicResponse><ListSubscriptionsByTopicResult><Subscriptions><member><SubscriptionArn>%s"+
 			"</SubscriptionArn></member></Subscriptions></ListSubscriptionsByTopicResult></ListSubscriptionsByTopicResponse>", c.get("subscription")))
+	case strings.Contains(r.Header.Get("Authorization"), "/cloudformation/"):
+		answer := httptest.NewRecorder()
+		c.standIn.ServeHTTP(answer, r)
+		topic := "<member><OutputKey>AlarmTopicArn</OutputKey><OutputValue>arn:aws:sns:us-east-1:000000000000:topic</OutputValue></member>"
+		w.WriteHeader(answer.Code)
+		testbed.Must(io.WriteString(w, strings.Replace(answer.Body.String(), "<Outputs>", "<Outputs>"+topic, 1)))
 	default:
 		c.standIn.ServeHTTP(w, r)
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 func (a *app) devCommand() *cobra.Command {
-	options := dev.Options{Getenv: os.Getenv, Report: a.printReport}
+	options := dev.Options{Getenv: os.Getenv, Report: a.printReport, Missed: a.printMiss}
 	var demo bool
 	cmd := &cobra.Command{
 		Use:   "dev",
@@ -104,11 +104,17 @@ func deliverSamples(ctx context.Context, apiURL string) error {
 	return nil
 }
 
+const requestRow = "%s  %-8s  %d %-13s  %-9s  %s"
+
+func (a *app) printMiss(m dev.Miss) {
+	a.print(m, requestRow, m.Time.Format(time.TimeOnly), "-", m.Status, m.Result, "-", m.Detail)
+}
+
 func (a *app) printReport(_ context.Context, r *receiver.Report) {
 	detail := r.Detail
 	if r.Cause != nil {
 		detail = fmt.Sprintf("%s (%v)", detail, r.Cause)
 	}
-	a.print(nil, "%s  %-8s  %d %-13s  %-9s  %s",
+	a.print(nil, requestRow,
 		r.Started.Format(time.TimeOnly), r.Vendor, r.Result.Status(), r.Result, cmp.Or(r.Event.ID, "-"), detail)
 }

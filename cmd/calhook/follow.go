@@ -41,6 +41,7 @@ func (a *app) follow(ctx context.Context, ledger dedupe.Ledger, q dedupe.Query, 
 	cut, err := newest(ctx, ledger, q, limit, func(r dedupe.Record) { latest = append(latest, r) })
 	if cut {
 		q.After = latest[len(latest)-1]
+		noteLimit(limit)
 	}
 	a.printHeading()
 	for _, r := range slices.Backward(latest) {

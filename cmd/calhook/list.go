@@ -11,7 +11,10 @@ import (
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
-const listRow = "%-25s  %-8s  %-7s  %-24s  %s"
+const (
+	listRow      = "%-25s  %-8s  %-7s  %-24s  %s"
+	defaultLimit = 20 // when no range says how far back to go
+)
 
 // An eventView is a record as --json prints it.
 type eventView struct {
@@ -36,6 +39,7 @@ func (a *app) listCommand() *cobra.Command {
 		Use:   "list [VENDOR]",
 		Short: "List received events, newest first",
 		Long: `List received events from the ledger, newest first. The queue is not touched.
+With --since or --until it lists every match, and otherwise the latest 20.
 With --follow the order is oldest first, so that new events continue the list.`,
 		Example: `  calhook events list
   calhook events list calberry --since 2h --type booking.created
@@ -49,6 +53,9 @@ With --follow the order is oldest first, so that new events continue the list.`,
 			}
 			if limit < 0 {
 				return usagef("--limit is %d: want 0 or more", limit)
+			}
+			if !cmd.Flags().Changed("limit") && !filter.hasRange() {
+				limit = defaultLimit
 			}
 			if q.Vendors = source.Names(); len(args) > 0 {
 				v, err := source.Find(args[0])
@@ -68,7 +75,7 @@ With --follow the order is oldest first, so that new events continue the list.`,
 		},
 	}
 	filter.register(cmd)
-	cmd.Flags().IntVarP(&limit, "limit", "n", 20, "show at most this `many`; 0 for all")
+	cmd.Flags().IntVarP(&limit, "limit", "n", 0, "show at most this `many`; 0 for all (default: all in a range, or else 20)")
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing events as they arrive")
 	cmd.MarkFlagsMutuallyExclusive("follow", "until")
 	return cmd
@@ -107,15 +114,16 @@ func (a *app) list(ctx context.Context, ledger dedupe.Ledger, q dedupe.Query, li
 		found = true
 		a.printRow(r)
 	})
-	switch {
-	case err != nil || a.json:
-	case cut:
-		note("These are the latest %d. --limit 0 shows all.", limit)
-	case !found:
+	if cut {
+		noteLimit(limit)
+	}
+	if err == nil && !found && !a.json {
 		note("No events match.")
 	}
 	return err
 }
+
+func noteLimit(limit int) { note("These are the latest %d. --limit 0 shows all.", limit) }
 
 func (a *app) printHeading() {
 	if !a.json {

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -53,8 +51,8 @@ func (a *app) rootCommand() *cobra.Command {
 		Short: "Run and operate calhook, the receiver for Calberry and CalSpark webhooks",
 		Long: `Run and operate calhook, the receiver for Calberry and CalSpark webhooks.
 
-Commands find the stack from --stack or ./samconfig.toml, or take --local to
-reach a running "calhook dev".
+Commands find the stack from --stack or ./samconfig.toml (or .yaml, or .yml), or
+take --local to reach a running "calhook dev".
 
 Exit codes: 0 done; 1 the answer is no (refused, not found, a check failed);
 2 wrong usage or input; 3 AWS or the endpoint failed; 130 interrupted.`,
@@ -123,12 +121,6 @@ func (a *app) stack(ctx context.Context) (*stack.Stack, error) {
 	case a.target.Local != "":
 		return nil, &failure{exitRemote, fmt.Errorf("no local stand-in answers at %s", a.target.Local), "start it with: calhook dev"}
 	}
-	return nil, &failure{exitRemote, err, "check --stack, --profile and --region, or pass --local to reach calhook dev"}
-}
-
-// interruptible turns the first Ctrl-C into a cancellation. The second kills.
-func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	return ctx, stop
+	return nil, &failure{exitRemote, err,
+		"check --stack, --profile, and --region or region in samconfig.toml (SAM ignores AWS_REGION); for calhook dev, pass --local"}
 }

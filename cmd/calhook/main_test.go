@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -49,7 +51,8 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "drain": drain, "seed": seed, "await": await, "capture": capture, "cloud": setCloud, "deadletter": deadLetter, "putsecret": putSecret,
+			"exits": exits, "drain": drain, "seed": seed, "seedmany": seedMany, "request": request,
+			"await": await, "capture": capture, "cloud": setCloud, "deadletter": deadLetter, "putsecret": putSecret,
 		},
 	})
 }
@@ -81,6 +84,26 @@ func seed(ts *testscript.TestScript, _ bool, args []string) {
 		r.Body = dedupe.Compress([]byte(unquote(args[5])))
 	}
 	account(ts).Store(r)
+}
+
+// seedmany COUNT stores CalSpark records from an hour ago.
+func seedMany(ts *testscript.TestScript, _ bool, args []string) {
+	for i := range testbed.Must(strconv.Atoi(args[0])) {
+		key := dedupe.Key{Vendor: "calspark", ID: fmt.Sprint("many_", i)}
+		account(ts).Store(dedupe.Record{Key: key, State: dedupe.Queued, ReceivedAt: time.Now().Add(-time.Hour)})
+	}
+}
+
+// request METHOD URL [HOST] prints the answer's status and body.
+func request(ts *testscript.TestScript, _ bool, args []string) {
+	r := testbed.Must(http.NewRequest(args[0], args[1], nil))
+	if len(args) > 2 {
+		r.Host = args[2]
+	}
+	answer, err := http.DefaultTransport.RoundTrip(r)
+	ts.Check(err)
+	defer answer.Body.Close()
+	testbed.Must(fmt.Fprintf(ts.Stdout(), "%d %s\n", answer.StatusCode, testbed.Must(io.ReadAll(answer.Body))))
 }
 
 // await FILE PATTERN waits for a background command's output.

@@ -15,13 +15,17 @@ import (
 
 // print writes one result: value for scripts, or a line for people.
 func (a *app) print(value any, format string, args ...any) {
+	write(a.line(value, format, args...))
+}
+
+func (a *app) line(value any, format string, args ...any) []byte {
 	line := strings.TrimRight(fmt.Sprintf(format, args...), " ")
 	if a.json {
 		// The values are plain structs and maps, which cannot fail.
 		encoded, _ := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 		line = string(encoded)
 	}
-	write([]byte(escape(line) + "\n"))
+	return []byte(escape(line) + "\n")
 }
 
 // write ends the program if its output is being lost, to a full disk for one.

@@ -20,7 +20,7 @@ import (
 
 type replayFlags struct {
 	filter      filterFlags
-	resume      string
+	resume      once
 	dryRun, yes bool
 }
 
@@ -40,7 +40,7 @@ Each event gets a line. A run that fails or is interrupted prints a token for
 		Args: cobra.MinimumNArgs(1),
 	}
 	flags.filter.register(cmd)
-	cmd.Flags().StringVar(&flags.resume, "resume", "", "carry on from the `token` that a stopped run printed")
+	cmd.Flags().Var(&flags.resume, "resume", "carry on from the `token` that a stopped run printed, or the file it saved")
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "show what would be sent, and send nothing")
 	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask before replaying by filter")
 	return forVendor(cmd, func(ctx context.Context, v source.Vendor, ids []string) error {
@@ -55,6 +55,7 @@ Each event gets a line. A run that fails or is interrupted prints a token for
 		if plan.IDs, err = typedIDs(ctx, s.Ledger, v.Name, plan.IDs); err != nil {
 			return err
 		}
+		note("Target: %s.", s)
 		r := replay.Replayer{Ledger: s.Ledger, SQS: s.SQS, QueueURL: s.Of(v).Queue, DryRun: flags.dryRun}
 		if plan.Range != nil && !flags.yes && !flags.dryRun && flags.resume == "" {
 			if err := confirmReplay(ctx, r, plan); err != nil {
@@ -66,12 +67,12 @@ Each event gets a line. A run that fails or is interrupted prints a token for
 }
 
 func (f replayFlags) plan(v source.Vendor, ids []string) (replay.Plan, error) {
-	filtered := f.filter != filterFlags{}
+	filtered := f.filter.given()
 	if (len(ids) > 0 && filtered) || (f.resume != "" && (len(ids) > 0 || filtered)) {
 		return replay.Plan{}, usagef("give only one of ids, filters and --resume")
 	}
 	if f.resume != "" {
-		plan, err := replay.ParseToken(f.resume)
+		plan, err := replay.ParseToken(f.resume.String())
 		if err != nil {
 			return plan, usage(err)
 		}
@@ -91,7 +92,7 @@ func (f replayFlags) plan(v source.Vendor, ids []string) (replay.Plan, error) {
 	}
 	q, err := f.filter.query()
 	// A fixed end keeps the run from chasing new events.
-	plan.Range = &replay.Range{Since: q.Since, Until: cmp.Or(q.Until, time.Now()), Type: q.Type, State: q.State}
+	plan.Range = &replay.Range{Since: q.Since, Until: cmp.Or(q.Until, time.Now()), Types: q.Types, State: q.State}
 	return plan, err
 }
 
@@ -115,17 +116,24 @@ func confirmReplay(ctx context.Context, r replay.Replayer, plan replay.Plan) err
 }
 
 func (a *app) replay(ctx context.Context, r replay.Replayer, plan replay.Plan) error {
-	ctx, stop := interruptible(ctx)
-	defer stop()
-	counts, done, hint := map[replay.Result]int{}, 0, ""
-	var trouble error
+	ctx, release := interruptible(ctx)
+	defer release()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	outliveTerminal(stop)
+
+	counts, done := map[replay.Result]int{}, 0
+	var trouble, lostOutput error
 	progress("Searching...")
 	left, err := r.Run(ctx, plan, func(outcomes []replay.Outcome) {
 		progress("")
 		for _, o := range outcomes {
-			a.printOutcome(o, plan.ReplayID, r.DryRun)
 			counts[o.Result]++
 			trouble = cmp.Or(trouble, o.Err)
+			if _, err := os.Stdout.Write(a.outcomeLine(o, plan.ReplayID, r.DryRun)); err != nil {
+				lostOutput = err
+				stop(err)
+			}
 		}
 		done += len(outcomes)
 		progress(fmt.Sprintf("%d events so far...", done))
@@ -139,25 +147,39 @@ func (a *app) replay(ctx context.Context, r replay.Replayer, plan replay.Plan) e
 	} else {
 		note("Replay %s: %s.", plan.ReplayID, summary)
 	}
-	if err == nil && trouble == nil {
-		return nil
+
+	hint := ""
+	if err != nil && !r.DryRun {
+		hint = resumeHint(left)
 	}
-	if err == nil {
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return &failure{exitInterrupted, fmt.Errorf("interrupted: %w", context.Cause(ctx)), hint}
+	case err != nil:
+		return &failure{exitRemote, err, hint}
+	case trouble != nil:
 		if errors.Is(trouble, dedupe.ErrNoBody) {
 			hint = noBodyHint
 		}
 		return &failure{exitNo, fmt.Errorf("not every event went through: %w", trouble), hint}
+	case lostOutput != nil:
+		return &failure{exitNo, fmt.Errorf("the run is complete, but not all of its lines were written: %w", lostOutput), ""}
 	}
-	if token, tokenErr := left.Token(); tokenErr == nil && !r.DryRun {
-		hint = "to send the rest, on the same stack: calhook events replay " + plan.Vendor + " --resume " + token
-	}
-	if ctx.Err() != nil {
-		return &failure{exitInterrupted, errors.New("interrupted"), hint}
-	}
-	return &failure{exitRemote, err, hint}
+	return nil
 }
 
-func (a *app) printOutcome(o replay.Outcome, replayID string, dryRun bool) {
+// resumeHint saves what is left of a replay, and says how to send it.
+func resumeHint(left replay.Plan) string {
+	token, file, err := left.Save()
+	if err != nil {
+		note("What is left could not be saved to a file: %v", err)
+	} else {
+		note("What is left is saved in %s", file)
+	}
+	return "to send the rest, on the same stack: calhook events replay " + left.Vendor + " --resume " + token
+}
+
+func (a *app) outcomeLine(o replay.Outcome, replayID string, dryRun bool) []byte {
 	line := struct {
 		ID       string        `json:"event_id"`
 		Result   replay.Result `json:"result"`
@@ -174,5 +196,5 @@ func (a *app) printOutcome(o replay.Outcome, replayID string, dryRun bool) {
 	if o.Err != nil {
 		line.Error = o.Err.Error()
 	}
-	a.print(line, "%s%-8s  %s  %s", prefix, o.Result, o.ID, line.Error)
+	return a.line(line, "%s%-8s  %s  %s", prefix, o.Result, o.ID, line.Error)
 }

@@ -89,7 +89,11 @@ func (a *app) destination(ctx context.Context, v source.Vendor, endpoint string,
 		if err != nil {
 			return "", false, err
 		}
-		endpoint, deployed = cmp.Or(endpoint, s.Of(v).URL), !s.Local
+		deployed = !s.Local
+		if endpoint == "" {
+			endpoint = s.Of(v).URL
+			note("Target: %s.", s)
+		}
 		if d.Secrets == nil {
 			current, err := storedSecret(ctx, s, v)
 			if err != nil {

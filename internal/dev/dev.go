@@ -33,6 +33,8 @@ type Options struct {
 	// always the stand-in's.
 	Getenv func(string) string
 	Report func(context.Context, *receiver.Report)
+	// Missed, if set, hears of each request that matches no route.
+	Missed func(Miss)
 }
 
 // A Server is the API and the stand-in, both listening.
@@ -62,19 +64,20 @@ func Start(o Options) (*Server, error) {
 		return nil, errors.Join(ListenError{"--aws-listen", err}, api.Close())
 	}
 	s := &Server{APIURL: urlOf(api), AWSURL: urlOf(aws)}
-	routes := http.NewServeMux()
+	routes := map[string]http.Handler{}
 	for _, v := range source.All {
 		config, err := receiver.LoadConfig(s.settings(v, o.Getenv))
 		if err != nil {
 			return nil, errors.Join(err, api.Close(), aws.Close())
 		}
-		routes.Handle("POST "+v.Path(), front(receiver.New(v, config, localaws.SDK(s.AWSURL), o.Report)))
+		routes[v.Path()] = front(receiver.New(v, config, localaws.SDK(s.AWSURL), o.Report))
 	}
 	standIn := localaws.New()
 	standIn.APIURL = s.APIURL
-	s.serve(api, routes)
-	s.serve(aws, standIn)
-	s.BridgeErr = s.serveBridge(aws.Addr().(*net.TCPAddr), standIn)
+	guarded := onlyLocalNames(o.AWSListen, standIn)
+	s.serve(api, router{routes, o.Missed})
+	s.serve(aws, guarded)
+	s.BridgeErr = s.serveBridge(aws.Addr().(*net.TCPAddr), guarded)
 	return s, nil
 }
 

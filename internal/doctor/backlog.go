@@ -7,17 +7,14 @@ import (
 	"path"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	metrics "github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
-	"github.com/aws/aws-sdk-go-v2/service/sns"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
-	"github.com/calhook/calhook/internal/stack"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
@@ -101,28 +98,6 @@ func (p patient) pending(ctx context.Context) (string, error) {
 		}
 	}
 	return verdict(pending == 0, "%d left pending among the latest %d", pending, read)
-}
-
-func subscribers(ctx context.Context, s *stack.Stack) (string, error) {
-	if s.Local {
-		return "", notLocal
-	}
-	confirmed, waiting := 0, 0
-	pages := sns.NewListSubscriptionsByTopicPaginator(sns.NewFromConfig(s.SDK), &sns.ListSubscriptionsByTopicInput{TopicArn: &s.AlarmTopic})
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return "", err
-		}
-		for _, subscription := range page.Subscriptions {
-			if strings.HasPrefix(aws.ToString(subscription.SubscriptionArn), "arn:") {
-				confirmed++
-			} else { // "PendingConfirmation" or "Deleted"
-				waiting++
-			}
-		}
-	}
-	return verdict(confirmed > 0, "%d subscribed, %d unconfirmed", confirmed, waiting)
 }
 
 func verdict(healthy bool, format string, args ...any) (string, error) {

@@ -54,8 +54,7 @@ func Run(ctx context.Context, s *stack.Stack) []Check {
 		add(v.Name, "dead letters", "fix the consumer, then redrive them as the runbook says", p.deadLetters)
 		add(v.Name, "pending", "run: calhook events replay "+v.Name+" --state pending", p.pending)
 	}
-	add("", "alarms", "deploy with AlarmEmail and confirm the email, or subscribe to the topic",
-		func(ctx context.Context) (string, error) { return subscribers(ctx, s) })
+	add("", "alarms", subscribeHint(s), func(ctx context.Context) (string, error) { return subscribers(ctx, s) })
 
 	var running sync.WaitGroup
 	for i, probe := range probes {

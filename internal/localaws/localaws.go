@@ -6,8 +6,6 @@ package localaws
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"strings"
@@ -30,7 +28,10 @@ const (
 	ExampleSecret = "whsec_example_for_documentation_only" //nolint:gosec // public example data
 )
 
-const maxRequest = 16 << 20
+const (
+	maxRequest = 16 << 20
+	jsonType   = "application/x-amz-json-1.0"
+)
 
 // A Server is the stand-in. Each vendor has a secret under its name, which
 // starts as [ExampleSecret], and the queues NAME.fifo and NAME-dead.fifo.
@@ -125,16 +126,17 @@ var operations = map[string]operation{
 	"DescribeTable": handle((*Server).describeTable),
 	"ListTables":    handle((*Server).listTables),
 
-	"SendMessage":             handle((*Server).sendMessage),
-	"SendMessageBatch":        handle((*Server).sendMessageBatch),
-	"ReceiveMessage":          handle((*Server).receiveMessage),
-	"DeleteMessage":           handle((*Server).deleteMessage),
-	"DeleteMessageBatch":      handle((*Server).deleteMessageBatch),
-	"ChangeMessageVisibility": handle((*Server).changeMessageVisibility),
-	"PurgeQueue":              handle((*Server).purgeQueue),
-	"GetQueueUrl":             handle((*Server).getQueueURL),
-	"GetQueueAttributes":      handle((*Server).getQueueAttributes),
-	"ListQueues":              handle((*Server).listQueues),
+	"SendMessage":                  handle((*Server).sendMessage),
+	"SendMessageBatch":             handle((*Server).sendMessageBatch),
+	"ReceiveMessage":               handle((*Server).receiveMessage),
+	"DeleteMessage":                handle((*Server).deleteMessage),
+	"DeleteMessageBatch":           handle((*Server).deleteMessageBatch),
+	"ChangeMessageVisibility":      handle((*Server).changeMessageVisibility),
+	"ChangeMessageVisibilityBatch": handle((*Server).changeMessageVisibilityBatch),
+	"PurgeQueue":                   handle((*Server).purgeQueue),
+	"GetQueueUrl":                  handle((*Server).getQueueURL),
+	"GetQueueAttributes":           handle((*Server).getQueueAttributes),
+	"ListQueues":                   handle((*Server).listQueues),
 
 	"GetSecretValue":           handle((*Server).getSecretValue),
 	"PutSecretValue":           handle((*Server).putSecretValue),
@@ -155,41 +157,28 @@ func handle[T any](f func(*Server, call[T]) (any, error)) operation {
 	}
 }
 
-// An apiError is what the SDK turns into a typed error.
-type apiError struct {
-	Type    string `json:"__type"`
-	Message string `json:"message"`
-}
-
-func (e *apiError) Error() string { return e.Message }
-
-func fail(code, format string, args ...any) error {
-	return &apiError{code, fmt.Sprintf(format, args...)}
-}
-
-func asAPIError(err error) *apiError {
-	if known, ok := errors.AsType[*apiError](err); ok {
-		return known
-	}
-	return &apiError{"ValidationException", err.Error()}
-}
-
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxRequest)
-	var out any
-	var err error
-	if op, ok := operations[Operation(r)]; ok {
-		out, err = op(s, r)
-	} else if r.PostFormValue("Action") == "DescribeStacks" {
+	op, known := operations[Operation(r)]
+	switch {
+	case known:
+		s.serve(w, r, op)
+	case r.PostFormValue("Action") == "DescribeStacks":
 		s.describeStacks(w, r)
-		return
-	} else {
-		err = fail("UnknownOperationException", "calhook's stand-in does not have this operation")
+	case r.FormValue("Action") != "":
+		refuseQuery(w)
+	default:
+		Refuse(w, r, http.StatusBadRequest, "UnknownOperationException", "calhook's stand-in does not have this operation")
 	}
-	w.Header().Set("Content-Type", "application/x-amz-json-1.0")
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request, op operation) {
+	out, err := op(s, r)
 	if err != nil {
-		w.WriteHeader(http.StatusBadRequest)
-		out = asAPIError(err)
+		refusal := asAPIError(err)
+		Refuse(w, r, http.StatusBadRequest, refusal.Type, refusal.Message)
+		return
 	}
+	w.Header().Set("Content-Type", jsonType)
 	_ = json.MarshalWrite(w, out, json.OmitZeroStructFields(true)) // fails only if the caller has gone
 }

@@ -2,16 +2,17 @@ package localaws
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
 const (
 	maxWaitSeconds = 20
+	maxHideSeconds = 12 * 60 * 60
 	pollInterval   = 20 * time.Millisecond
 )
 
@@ -35,8 +36,15 @@ func (s *Server) queue(url string) (*queue, error) {
 	return nil, fail("QueueDoesNotExist", "the queues are %v", slices.Sorted(maps.Keys(s.queues)))
 }
 
-func (in queueInput) hideFor() time.Duration {
-	return time.Duration(*cmp.Or(in.VisibilityTimeout, new(visibilityTimeout))) * time.Second
+// hideFor is the call's visibility timeout, or else the given seconds.
+func (in queueInput) hideFor(seconds int) (time.Duration, error) {
+	if in.VisibilityTimeout != nil {
+		seconds = *in.VisibilityTimeout
+	}
+	if seconds < 0 || seconds > maxHideSeconds {
+		return 0, fail("InvalidParameterValue", "a visibility timeout is 0 to %d s", maxHideSeconds)
+	}
+	return time.Duration(seconds) * time.Second, nil
 }
 
 func (s *Server) receiveMessage(c call[queueInput]) (any, error) {
@@ -48,9 +56,13 @@ func (s *Server) receiveMessage(c call[queueInput]) (any, error) {
 	if limit < 1 || limit > maxBatch || c.in.WaitTimeSeconds > maxWaitSeconds {
 		return nil, fail("InvalidParameterValue", "a receive takes 1 to %d messages and waits at most %d s", maxBatch, maxWaitSeconds)
 	}
+	hideFor, err := c.in.hideFor(visibilityTimeout)
+	if err != nil {
+		return nil, err
+	}
 	var taken []*stored
 	for until := time.Now().Add(time.Duration(c.in.WaitTimeSeconds) * time.Second); c.ctx.Err() == nil; {
-		if taken = q.receive(limit, c.in.hideFor()); taken != nil || !time.Now().Before(until) {
+		if taken = q.receive(limit, hideFor); taken != nil || !time.Now().Before(until) {
 			break
 		}
 		s.mu.Unlock()
@@ -66,12 +78,8 @@ func (s *Server) receiveMessage(c call[queueInput]) (any, error) {
 
 func (m *stored) describe(in queueInput) object {
 	out := object{"MessageId": m.id, "ReceiptHandle": m.receipt, "Body": m.MessageBody}
-	if system := named(map[string]string{
-		"MessageGroupId":          m.MessageGroupID,
-		"MessageDeduplicationId":  m.MessageDeduplicationID,
-		"ApproximateReceiveCount": strconv.Itoa(m.receives),
-		"SentTimestamp":           strconv.FormatInt(m.sentAt.UnixMilli(), 10),
-	}, slices.Concat(in.AttributeNames, in.MessageSystemAttributeNames)); len(system) > 0 {
+	system := named(m.systemAttributes(), slices.Concat(in.AttributeNames, in.MessageSystemAttributeNames))
+	if len(system) > 0 {
 		out["Attributes"] = system
 	}
 	attributes := named(m.MessageAttributes, in.MessageAttributeNames)
@@ -81,11 +89,32 @@ func (m *stored) describe(in queueInput) object {
 	return withChecksums(out, "MD5OfBody", m.MessageBody, attributes)
 }
 
-// named keeps what the caller asked for, as SQS does.
-func named[V any](all map[string]V, names []string) map[string]V {
-	kept := maps.Clone(all)
-	if !slices.Contains(names, "All") && !slices.Contains(names, ".*") {
-		maps.DeleteFunc(kept, func(name string, _ V) bool { return !slices.Contains(names, name) })
+func (m *stored) systemAttributes() map[string]string {
+	all := map[string]string{
+		"SenderId":                         Account,
+		"SequenceNumber":                   m.sequence,
+		"MessageGroupId":                   m.MessageGroupID,
+		"MessageDeduplicationId":           m.MessageDeduplicationID,
+		"SentTimestamp":                    strconv.FormatInt(m.sentAt.UnixMilli(), 10),
+		"ApproximateFirstReceiveTimestamp": strconv.FormatInt(m.firstReceivedAt.UnixMilli(), 10),
+		"ApproximateReceiveCount":          strconv.Itoa(m.receives),
+		"AWSTraceHeader":                   m.MessageSystemAttributes["AWSTraceHeader"].StringValue,
+		"DeadLetterQueueSourceArn":         m.source,
+	}
+	maps.DeleteFunc(all, func(_, value string) bool { return value == "" })
+	return all
+}
+
+// named keeps what the caller asked for: all, a name, or a prefix and ".*".
+func named[V any](all map[string]V, asked []string) map[string]V {
+	kept := map[string]V{}
+	for _, pattern := range asked {
+		prefix, isPrefix := strings.CutSuffix(pattern, ".*")
+		for name, value := range all {
+			if pattern == "All" || pattern == name || (isPrefix && strings.HasPrefix(name, prefix)) {
+				kept[name] = value
+			}
+		}
 	}
 	return kept
 }
@@ -107,7 +136,20 @@ func (s *Server) deleteMessage(c call[queueInput]) (any, error) {
 }
 
 func (s *Server) deleteMessageBatch(c call[batchInput[queueInput]]) (any, error) {
-	return runBatch(s, c.in, func(in queueInput) string { return in.ID }, (*queue).delete)
+	return runBatch(s, c.in, (*queue).delete)
+}
+
+func (q *queue) changeVisibility(in queueInput) (object, error) {
+	hideFor, err := in.hideFor(0) // the Go SDK leaves a zero out of a batch entry
+	if err != nil {
+		return nil, err
+	}
+	m, err := q.held(in.ReceiptHandle)
+	if m == nil {
+		return nil, cmp.Or(err, fail("MessageNotInflight", "the receipt handle has expired"))
+	}
+	m.visibleAt = time.Now().Add(hideFor)
+	return object{}, nil
 }
 
 func (s *Server) changeMessageVisibility(c call[queueInput]) (any, error) {
@@ -115,12 +157,11 @@ func (s *Server) changeMessageVisibility(c call[queueInput]) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := q.held(c.in.ReceiptHandle)
-	if m == nil {
-		return nil, cmp.Or(err, fail("MessageNotInflight", "the receipt handle has expired"))
-	}
-	m.visibleAt = time.Now().Add(c.in.hideFor())
-	return object{}, nil
+	return q.changeVisibility(c.in)
+}
+
+func (s *Server) changeMessageVisibilityBatch(c call[batchInput[queueInput]]) (any, error) {
+	return runBatch(s, c.in, (*queue).changeVisibility)
 }
 
 func (s *Server) purgeQueue(c call[queueInput]) (any, error) {
@@ -131,43 +172,4 @@ func (s *Server) purgeQueue(c call[queueInput]) (any, error) {
 	q.messages.Init()
 	clear(q.byID)
 	return object{}, nil
-}
-
-func (s *Server) getQueueURL(c call[queueInput]) (any, error) {
-	_, err := s.queue(c.in.QueueName)
-	return object{"QueueUrl": queueURL(c.endpoint, c.in.QueueName)}, err
-}
-
-func (s *Server) listQueues(c call[struct{}]) (any, error) {
-	var urls []string
-	for _, name := range slices.Sorted(maps.Keys(s.queues)) {
-		urls = append(urls, queueURL(c.endpoint, name))
-	}
-	return object{"QueueUrls": urls}, nil
-}
-
-func (q *queue) arn() string { return "arn:aws:sqs:" + Region + ":" + Account + ":" + q.name }
-
-func (s *Server) getQueueAttributes(c call[queueInput]) (any, error) {
-	q, err := s.queue(c.in.QueueURL)
-	if err != nil {
-		return nil, err
-	}
-	visible, hidden := q.count()
-	all := map[string]string{
-		"QueueArn":                              q.arn(),
-		"ApproximateNumberOfMessages":           strconv.Itoa(visible),
-		"ApproximateNumberOfMessagesNotVisible": strconv.Itoa(hidden),
-		"FifoQueue":                             "true",
-		"DeduplicationScope":                    "messageGroup",
-		"FifoThroughputLimit":                   "perMessageGroupId",
-		"SqsManagedSseEnabled":                  "true",
-		"MaximumMessageSize":                    strconv.Itoa(maxMessage),
-		"MessageRetentionPeriod":                strconv.Itoa(retentionSeconds),
-		"VisibilityTimeout":                     strconv.Itoa(visibilityTimeout),
-	}
-	if q.dead != nil {
-		all["RedrivePolicy"] = fmt.Sprintf(`{"deadLetterTargetArn":%q,"maxReceiveCount":%d}`, q.dead.arn(), maxReceives)
-	}
-	return object{"Attributes": named(all, c.in.AttributeNames)}, nil
 }

@@ -9,18 +9,17 @@ import (
 	"strings"
 )
 
-const maxBatch = 10
-
 type attribute struct{ DataType, StringValue string }
 
 // outgoing is one message, as SendMessage or a batch entry gives it.
 type outgoing struct {
-	QueueURL               string `json:"QueueUrl"`
-	ID                     string `json:"Id"`
-	MessageGroupID         string `json:"MessageGroupId"`
-	MessageDeduplicationID string `json:"MessageDeduplicationId"`
-	MessageBody            string
-	MessageAttributes      map[string]attribute
+	QueueURL                string `json:"QueueUrl"`
+	ID                      string `json:"Id"`
+	MessageGroupID          string `json:"MessageGroupId"`
+	MessageDeduplicationID  string `json:"MessageDeduplicationId"`
+	MessageBody             string
+	MessageAttributes       map[string]attribute
+	MessageSystemAttributes map[string]attribute
 }
 
 func (m outgoing) size() int {
@@ -58,7 +57,9 @@ func (q *queue) accept(m outgoing) (object, error) {
 	if err := m.check(); err != nil {
 		return nil, err
 	}
-	return withChecksums(object{"MessageId": q.send(m)}, "MD5OfMessageBody", m.MessageBody, m.MessageAttributes), nil
+	given := q.send(m)
+	out := object{"MessageId": given.id, "SequenceNumber": given.sequence}
+	return withChecksums(out, "MD5OfMessageBody", m.MessageBody, m.MessageAttributes), nil
 }
 
 // withChecksums adds the digests that the SDKs check.
@@ -91,11 +92,6 @@ func (s *Server) sendMessage(c call[outgoing]) (any, error) {
 	return q.accept(c.in)
 }
 
-type batchInput[T any] struct {
-	QueueURL string `json:"QueueUrl"`
-	Entries  []T
-}
-
 func (s *Server) sendMessageBatch(c call[batchInput[outgoing]]) (any, error) {
 	total := 0
 	for _, m := range c.in.Entries {
@@ -104,29 +100,5 @@ func (s *Server) sendMessageBatch(c call[batchInput[outgoing]]) (any, error) {
 	if total > maxMessage {
 		return nil, fail("BatchRequestTooLong", "a batch is at most %d bytes", maxMessage)
 	}
-	return runBatch(s, c.in, func(m outgoing) string { return m.ID }, (*queue).accept)
-}
-
-// runBatch applies f to each entry, and reports each outcome under its id.
-func runBatch[T any](s *Server, in batchInput[T], id func(T) string, f func(*queue, T) (object, error)) (any, error) {
-	q, err := s.queue(in.QueueURL)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(in.Entries) == 0:
-		return nil, fail("EmptyBatchRequest", "a batch needs an entry")
-	case len(in.Entries) > maxBatch:
-		return nil, fail("TooManyEntriesInBatchRequest", "a batch has at most %d entries", maxBatch)
-	}
-	var successful, failed []object
-	for _, e := range in.Entries {
-		out, err := f(q, e)
-		if err != nil {
-			failed = append(failed, object{"Id": id(e), "SenderFault": true, "Code": asAPIError(err).Type, "Message": err.Error()})
-			continue
-		}
-		out["Id"] = id(e)
-		successful = append(successful, out)
-	}
-	return object{"Successful": successful, "Failed": failed}, nil
+	return runBatch(s, c.in, (*queue).accept)
 }

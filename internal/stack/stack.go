@@ -28,7 +28,7 @@ const callTimeout = 30 * time.Second
 // A SettingsError means that the options and files do not say which stack to ask for.
 type SettingsError struct{ error }
 
-// Options say which stack is meant. Empty fields come from samconfig.toml, and
+// Options say which stack is meant. Empty fields come from SAM's file, and
 // then from the SDK's usual places.
 type Options struct {
 	Name, Profile, Region string
@@ -39,6 +39,7 @@ type Options struct {
 // A Stack is a deployed or local calhook, with clients for it.
 type Stack struct {
 	Name       string
+	Profile    string // empty unless a flag or SAM's file chose one
 	Local      bool
 	AlarmTopic string
 
@@ -48,6 +49,14 @@ type Stack struct {
 	Secrets *secretsmanager.Client
 
 	outputs map[string]string
+}
+
+// String says which stack this is, for a command to print when it changes something.
+func (s *Stack) String() string {
+	if s.Local {
+		return "calhook dev at " + strings.TrimPrefix(aws.ToString(s.SDK.BaseEndpoint), "http://")
+	}
+	return fmt.Sprintf("stack %q in %s", s.Name, s.SDK.Region)
 }
 
 // Resources are one vendor's part of a stack.
@@ -62,10 +71,9 @@ func (s *Stack) Of(v source.Vendor) Resources {
 // Find reads the stack's outputs.
 func Find(ctx context.Context, o Options) (*Stack, error) {
 	s := &Stack{Local: o.Local != "", outputs: map[string]string{}}
-	var err error
 	if s.Local {
 		s.Name, s.SDK = localaws.Stack, localaws.SDK("http://"+strings.TrimPrefix(o.Local, "http://"))
-	} else if s.Name, s.SDK, err = deployed(ctx, o); err != nil {
+	} else if err := s.configure(ctx, o); err != nil {
 		return nil, SettingsError{err}
 	}
 
@@ -76,7 +84,7 @@ func Find(ctx context.Context, o Options) (*Stack, error) {
 			}
 		})
 	if err != nil {
-		return nil, fmt.Errorf("cannot find stack %q in %s: %w", s.Name, cmp.Or(o.Local, s.SDK.Region), err)
+		return nil, fmt.Errorf("cannot find %s: %w", s, err)
 	}
 	for _, found := range out.Stacks {
 		for _, output := range found.Outputs {
@@ -85,7 +93,7 @@ func Find(ctx context.Context, o Options) (*Stack, error) {
 	}
 	for _, v := range source.All {
 		if s.Of(v).Queue == "" {
-			return nil, fmt.Errorf("stack %q has no %sQueueUrl output: it is not calhook's, or its deploy has not finished", s.Name, v.Title)
+			return nil, fmt.Errorf("%s has no %sQueueUrl output: it is not calhook's, or its deploy has not finished", s, v.Title)
 		}
 	}
 	s.AlarmTopic = s.outputs["AlarmTopicArn"]
@@ -94,22 +102,31 @@ func Find(ctx context.Context, o Options) (*Stack, error) {
 	return s, nil
 }
 
-func deployed(ctx context.Context, o Options) (string, aws.Config, error) {
-	saved, err := readSAMConfig("samconfig.toml", cmp.Or(o.ConfigEnv, "default"))
+// configure settles a deployed stack's name, profile and region.
+func (s *Stack) configure(ctx context.Context, o Options) error {
+	saved, err := readSAMConfig(o.ConfigEnv)
 	if err != nil {
-		return "", aws.Config{}, err
+		return err
 	}
-	// The file's region and profile belong to the file's stack.
-	if o.Name == "" || o.Name == saved.Name {
-		o.Name, o.Profile, o.Region = saved.Name, cmp.Or(o.Profile, saved.Profile), cmp.Or(o.Region, saved.Region)
+	s.Name = cmp.Or(o.Name, saved.Name)
+	if s.Name == "" {
+		return errors.New("no stack is named")
 	}
-	if o.Name == "" {
-		return "", aws.Config{}, errors.New("no stack is named")
+	// The file's region and profile are not for a stack other than the one it names.
+	if saved.Name != "" && saved.Name != s.Name {
+		saved = Options{}
 	}
-	sdk, err := config.LoadDefaultConfig(ctx, config.WithSharedConfigProfile(o.Profile), config.WithRegion(o.Region),
+	s.Profile = cmp.Or(o.Profile, saved.Profile)
+	s.SDK, err = config.LoadDefaultConfig(ctx,
+		config.WithSharedConfigProfile(s.Profile),
+		config.WithRegion(cmp.Or(o.Region, saved.Region)),
 		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(callTimeout)))
-	if err == nil && sdk.Region == "" {
-		err = errors.New("no AWS region is set: pass --region, or set AWS_REGION")
+	if err != nil {
+		return err
 	}
-	return o.Name, sdk, err
+	// SAM ignores AWS_REGION, so advising it could split the two between regions.
+	if s.SDK.Region == "" {
+		return errors.New("no AWS region is set: set region in samconfig.toml, which SAM and calhook both read, or pass --region")
+	}
+	return nil
 }

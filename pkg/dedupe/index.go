@@ -2,8 +2,10 @@ package dedupe
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -72,14 +74,27 @@ func (l Ledger) cursors(q Query) []*cursor {
 			ScanIndexForward:          aws.Bool(!q.NewestFirst),
 			Limit:                     aws.Int32(firstPage),
 		}
-		if q.Type != "" {
-			input.FilterExpression = aws.String("#type = :type")
-			input.ExpressionAttributeNames["#type"] = "type"
-			input.ExpressionAttributeValues[":type"] = text(q.Type)
-		}
+		filterByType(&input, q)
 		cursors[i] = &cursor{client: l.Client, input: input}
 	}
 	return cursors
+}
+
+func filterByType(input *dynamodb.QueryInput, q Query) {
+	types := slices.Clone(q.Types)
+	if q.Type != "" {
+		types = append(types, q.Type)
+	}
+	if len(types) == 0 {
+		return
+	}
+	names := make([]string, len(types))
+	for i, eventType := range types {
+		names[i] = fmt.Sprintf(":type%d", i)
+		input.ExpressionAttributeValues[names[i]] = text(eventType)
+	}
+	input.ExpressionAttributeNames["#type"] = "type"
+	input.FilterExpression = aws.String("#type IN (" + strings.Join(names, ", ") + ")")
 }
 
 // fill reads on in every shard that has run out, all at once.

@@ -7,13 +7,19 @@ import (
 	"time"
 )
 
+// MaxTypes is the most types that one [Query] can select.
+const MaxTypes = 100
+
 // A Query selects events by time. Apart from Vendors, a zero field selects everything.
 type Query struct {
 	Vendors []string
 	Since   time.Time // inclusive
 	Until   time.Time // exclusive
-	Type    string
-	State   State
+	// An event is selected if it has Type or one of Types. DynamoDB takes up to
+	// [MaxTypes] in all.
+	Type  string
+	Types []string
+	State State
 	// After resumes a listing past this record. Its key and time are enough.
 	After Record
 
