@@ -27,6 +27,8 @@ import (
 	"github.com/calhook/calhook/pkg/message"
 )
 
+const keyPrefix = "whsec_0123456789_"
+
 // A probe observes one behaviour. It uses id for whatever it makes.
 type probe struct {
 	testbed.Account
@@ -198,19 +200,26 @@ var contract = []struct {
 		p.CreateSecret(p.id)
 		return p.secret(secrets.Current).Unusable
 	}},
-	{"each put moves the current value to previous", "[ 3 2 true]", "", func(p probe) any {
+	{"each put moves the current value to previous", "[ " + keyPrefix + "3 " + keyPrefix + "2 true]", "", func(p probe) any {
 		p.CreateSecret(p.id)
-		p.PutSecret(p.id, "1")
+		p.PutSecret(p.id, keyPrefix+"1")
 		none := p.secret(secrets.Previous).Key
-		p.PutSecret(p.id, "2")
-		p.PutSecret(p.id, "3")
+		p.PutSecret(p.id, keyPrefix+"2")
+		p.PutSecret(p.id, keyPrefix+"3")
 		current := p.secret(secrets.Current)
 		return []any{none, current.Key, p.secret(secrets.Previous).Key, time.Since(current.Created).Abs() < time.Minute}
 	}},
-	{"the previous stage can be removed", "[the secret is not set 2]", "", func(p probe) any {
+	{"the previous stage can go back to an older version", "[corrected " + keyPrefix + "1]", "", func(p probe) any {
 		p.CreateSecret(p.id)
-		p.PutSecret(p.id, "1")
-		p.PutSecret(p.id, "2")
+		p.PutSecret(p.id, keyPrefix+"1")
+		p.PutSecret(p.id, "unusable")
+		change := testbed.Must(secrets.Store{Client: p.Secrets, ID: p.id, Rule: secrets.Rule{PreviousFor: time.Hour}}.Set(p.ctx, keyPrefix+"2", false))
+		return []any{change.Result, p.secret(secrets.Previous).Key}
+	}},
+	{"the previous stage can be removed", "[the secret is not set " + keyPrefix + "2]", "", func(p probe) any {
+		p.CreateSecret(p.id)
+		p.PutSecret(p.id, keyPrefix+"1")
+		p.PutSecret(p.id, keyPrefix+"2")
 		testbed.Must(p.Secrets.UpdateSecretVersionStage(p.ctx, &secretsmanager.UpdateSecretVersionStageInput{
 			SecretId: &p.id, VersionStage: new(secrets.Previous), RemoveFromVersionId: new(p.secret(secrets.Previous).ID),
 		}))
@@ -271,7 +280,7 @@ func (p probe) send(body string, edit func(*sqs.SendMessageInput)) string {
 }
 
 func (p probe) secret(stage string) secrets.Version {
-	return testbed.Must(secrets.Read(p.ctx, p.Secrets, p.id, stage))
+	return testbed.Must(secrets.Store{Client: p.Secrets, ID: p.id}.Read(p.ctx, stage))
 }
 
 func runContract(t *testing.T, endpoint string, isMoto bool) {

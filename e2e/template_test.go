@@ -53,7 +53,8 @@ func TestStandInAgreesWithTheTemplate(t *testing.T) {
 				QueueUrl: new(account.QueueURL(name)), AttributeNames: []types.QueueAttributeName{"All"},
 			})).Attributes
 			ignore := cmpopts.IgnoreMapEntries(func(key, _ string) bool {
-				return key == "QueueArn" || key == "RedrivePolicy" || strings.HasPrefix(key, "Approximate")
+				defaults := key == "DelaySeconds" || key == "ReceiveMessageWaitTimeSeconds" || key == "ContentBasedDeduplication"
+				return defaults || key == "QueueArn" || key == "RedrivePolicy" || strings.HasPrefix(key, "Approximate") || strings.HasSuffix(key, "Timestamp")
 			})
 			if diff := cmp.Diff(queueAttributes(resource), got, ignore); diff != "" {
 				t.Errorf("%s, -template +stand-in:\n%s", resource, diff)

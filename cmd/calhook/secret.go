@@ -42,7 +42,7 @@ func (a *app) setSecret(ctx context.Context, v source.Vendor, revoke bool) error
 		return err
 	}
 	store := s.SecretOf(v)
-	key, err := askSecret(ctx, v, store.Parse)
+	key, err := askSecret(ctx, v, func(value string) (string, error) { return store.Parse(value, !s.Local) })
 	if err != nil {
 		return err
 	}

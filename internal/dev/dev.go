@@ -74,6 +74,7 @@ func Start(o Options) (*Server, error) {
 	}
 	standIn := localaws.New()
 	standIn.APIURL = s.APIURL
+	standIn.Parameters = map[string]string{"ToleranceSeconds": strings.TrimSpace(o.Getenv("TOLERANCE_SECONDS"))}
 	guarded := onlyLocalNames(o.AWSListen, standIn)
 	s.serve(api, router{routes, o.Missed})
 	s.serve(aws, guarded)

@@ -25,7 +25,7 @@ type patient struct {
 
 func newPatient(ctx context.Context, s *stack.Stack, v source.Vendor) patient {
 	return patient{s.Of(v), s, v, sync.OnceValues(func() (secrets.Version, error) {
-		current, err := secrets.Read(ctx, s.Secrets, s.Of(v).Secret, secrets.Current)
+		current, err := s.SecretOf(v).Read(ctx, secrets.Current)
 		return current, cmp.Or(err, current.Unusable)
 	})}
 }

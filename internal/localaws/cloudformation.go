@@ -31,12 +31,18 @@ func (s *Server) describeStacks(w http.ResponseWriter, r *http.Request) {
 			output{v.Title + "DeadLetterQueueArn", q.dead.arn()},
 		)
 	}
+	type parameter struct{ ParameterKey, ParameterValue string }
+	var parameters []parameter
+	for key, value := range s.Parameters {
+		parameters = append(parameters, parameter{key, value})
+	}
 	type stack struct {
-		StackName string
-		Outputs   []output `xml:"Outputs>member"`
+		StackName  string
+		Outputs    []output    `xml:"Outputs>member"`
+		Parameters []parameter `xml:"Parameters>member"`
 	}
 	_ = xml.NewEncoder(w).Encode(struct {
 		XMLName xml.Name `xml:"DescribeStacksResponse"`
 		Stack   stack    `xml:"DescribeStacksResult>Stacks>member"`
-	}{Stack: stack{Stack, outputs}})
+	}{Stack: stack{Stack, outputs, parameters}})
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/go-json-experiment/json"
 
+	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/source"
 )
 
@@ -25,7 +26,7 @@ const (
 	Account       = "000000000000"
 	Stack         = "calhook"
 	Table         = "calhook"
-	ExampleSecret = "whsec_example_for_documentation_only" //nolint:gosec // public example data
+	ExampleSecret = secrets.Example
 )
 
 const (
@@ -38,6 +39,8 @@ const (
 type Server struct {
 	// APIURL is where the stack's outputs say that the functions are.
 	APIURL string
+	// Parameters are the stack's.
+	Parameters map[string]string
 
 	mu      sync.Mutex // held for the whole of each call
 	table   table

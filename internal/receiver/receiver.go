@@ -44,8 +44,6 @@ func New(v source.Vendor, c Config, sdk aws.Config, report func(context.Context,
 	// Package hedge repeats calls. The SDK's retries can sleep for seconds.
 	sdk.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
 	store := secrets.Store{Client: secretsmanager.NewFromConfig(sdk), ID: c.SecretID, Rule: v.Secret}
-	// A deployed function uses AWS's own endpoint, and a local one a stand-in's.
-	store.Local = store.Client.Options().BaseEndpoint != nil
 	return &Receiver{
 		vendor:  v,
 		config:  c,

@@ -32,11 +32,15 @@ type Rule struct {
 }
 
 // Parse finds the key in a value, and refuses one that no vendor would issue.
-// Whoever can guess such a mistake could sign with it.
-func (r Rule) Parse(value string) (string, error) {
+// Whoever can guess such a mistake could sign with it. On a deployed stack, that
+// goes for the public example too.
+func (r Rule) Parse(value string, deployed bool) (string, error) {
 	key, err := Unwrap(value)
 	if err != nil {
 		return "", err
+	}
+	if deployed && key == Example {
+		return "", errors.New("the value is the public example, which anyone can sign with")
 	}
 	err = r.check(key)
 	if err != nil {

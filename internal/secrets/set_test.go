@@ -104,7 +104,7 @@ func TestAFunctionSoonSeesALaggingPreviousStage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		lag := map[string]time.Duration{secrets.Previous: time.Second}
 		account := testbed.Open((&testbed.Network{Handler: testbed.LagSecrets(localaws.New(), lag)}).SDK())
-		cache := secrets.NewCache(secrets.Store{Client: account.Secrets, ID: "calberry", Rule: secrets.Rule{PreviousFor: time.Hour}, Local: true})
+		cache := secrets.NewCache(secrets.Store{Client: account.Secrets, ID: "calberry", Rule: secrets.Rule{PreviousFor: time.Hour}})
 		account.PutSecret("calberry", key("new"))
 		for _, want := range []bool{false, true} {
 			if got := testbed.Must(cache.Match(t.Context(), func(held string) bool { return held == secrets.Example })); got != want {

@@ -33,8 +33,6 @@ type Store struct {
 	Client *secretsmanager.Client
 	ID     string
 	Rule
-	// Local allows the public example, which anyone could sign with.
-	Local bool
 }
 
 // A Version is what Secrets Manager holds at one stage.
@@ -48,15 +46,6 @@ type Version struct {
 
 // A Pair is both stages of a secret.
 type Pair struct{ Current, Previous Version }
-
-// Parse is the one rule for what may be a key.
-func (s Store) Parse(value string) (string, error) {
-	key, err := s.Rule.Parse(value)
-	if key == Example && !s.Local {
-		return "", errors.New("the value is the public example, which anyone can sign with")
-	}
-	return key, err
-}
 
 // Read fetches one stage. An error means that Secrets Manager did not say what
 // it holds; an absent or bad value is an answer.
@@ -73,7 +62,9 @@ func (s Store) Read(ctx context.Context, stage string) (Version, error) {
 		v.Unusable = errors.New("the secret is unusable: it is stored as binary, not as a string")
 		return v, nil
 	}
-	v.Key, err = s.Parse(*out.SecretString)
+	// Only a stand-in has an endpoint of its own.
+	deployed := s.Client.Options().BaseEndpoint == nil
+	v.Key, err = s.Parse(*out.SecretString, deployed)
 	if err != nil {
 		v.Unusable = fmt.Errorf("the secret is unusable: %w", err)
 	}

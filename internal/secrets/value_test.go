@@ -48,14 +48,14 @@ func spell(value string) string {
 }
 
 func TestParse(t *testing.T) {
-	var store secrets.Store
+	var rule secrets.Rule
 	for _, value := range good {
-		if key, err := store.Parse(spell(value)); key != realKey || err != nil {
+		if key, err := rule.Parse(spell(value), true); key != realKey || err != nil {
 			t.Errorf("%q: got %q, %v", value, key, err)
 		}
 	}
 	for value, cause := range bad {
-		if key, err := store.Parse(spell(value)); key != "" || err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "whsec") {
+		if key, err := rule.Parse(spell(value), true); key != "" || err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "whsec") {
 			t.Errorf("%q: got %q, %v", value, key, err)
 		}
 	}
@@ -63,14 +63,14 @@ func TestParse(t *testing.T) {
 
 func TestRulesDiffer(t *testing.T) {
 	prefixed, phrases := secrets.Rule{Prefix: "whsec_"}, secrets.Rule{Phrases: true}
-	if _, err := prefixed.Parse("Zq81mT0xw4Lb7cVn2"); err == nil || !strings.Contains(err.Error(), "start with whsec_") {
+	if _, err := prefixed.Parse("Zq81mT0xw4Lb7cVn2", true); err == nil || !strings.Contains(err.Error(), "start with whsec_") {
 		t.Errorf("no prefix gave %v", err)
 	}
-	if key, err := phrases.Parse("Zoë's nine lamps, all lit\n"); key != "Zoë's nine lamps, all lit" {
+	if key, err := phrases.Parse("Zoë's nine lamps, all lit\n", true); key != "Zoë's nine lamps, all lit" {
 		t.Errorf("a phrase gave %q, %v", key, err)
 	}
 	for _, value := range []string{"too short", "https://example.com/github", "your secret goes here"} {
-		if _, err := phrases.Parse(value); err == nil {
+		if _, err := phrases.Parse(value, true); err == nil {
 			t.Errorf("%q passed as a phrase", value)
 		}
 	}
@@ -83,7 +83,7 @@ func TestRandomKeysPass(t *testing.T) {
 		for _, key := range []string{
 			hex.EncodeToString(random[:16]), base64.StdEncoding.EncodeToString(random[:]), "whsec_" + base64.URLEncoding.EncodeToString(random[:]),
 		} {
-			if got, err := (secrets.Rule{}).Parse(key); got != key {
+			if got, err := (secrets.Rule{}).Parse(key, true); got != key {
 				t.Fatalf("%s gave %q, %v", key, got, err)
 			}
 		}
@@ -99,7 +99,7 @@ func FuzzParse(f *testing.F) {
 	}
 	rule := secrets.Rule{Phrases: true}
 	f.Fuzz(func(t *testing.T, value string) {
-		key, err := rule.Parse(value)
+		key, err := rule.Parse(value, true)
 		if (key == "") != (err != nil) || key != strings.TrimSpace(key) {
 			t.Fatalf("got %q, %v", key, err)
 		}
@@ -109,7 +109,7 @@ func FuzzParse(f *testing.F) {
 		// "calhook secret set" stores the bare key.
 		asObject, _ := json.Marshal(map[string]string{"secret": key})
 		for _, saved := range []string{key, string(asObject)} {
-			if again, err := rule.Parse(saved); again != key {
+			if again, err := rule.Parse(saved, true); again != key {
 				t.Fatalf("%q saved as %q reads as %q, %v", key, saved, again, err)
 			}
 		}

@@ -48,7 +48,7 @@ type Stack struct {
 	SQS     *sqs.Client
 	Secrets *secretsmanager.Client
 
-	outputs map[string]string
+	outputs, parameters map[string]string
 }
 
 // String says which stack this is, for a command to print when it changes something.
@@ -70,7 +70,7 @@ func (s *Stack) Of(v source.Vendor) Resources {
 
 // Find reads the stack's outputs.
 func Find(ctx context.Context, o Options) (*Stack, error) {
-	s := &Stack{Local: o.Local != "", outputs: map[string]string{}}
+	s := &Stack{Local: o.Local != "", outputs: map[string]string{}, parameters: map[string]string{}}
 	if s.Local {
 		s.Name, s.SDK = localaws.Stack, localaws.SDK("http://"+strings.TrimPrefix(o.Local, "http://"))
 	} else if err := s.configure(ctx, o); err != nil {
@@ -89,6 +89,9 @@ func Find(ctx context.Context, o Options) (*Stack, error) {
 	for _, found := range out.Stacks {
 		for _, output := range found.Outputs {
 			s.outputs[aws.ToString(output.OutputKey)] = aws.ToString(output.OutputValue)
+		}
+		for _, parameter := range found.Parameters {
+			s.parameters[aws.ToString(parameter.ParameterKey)] = aws.ToString(parameter.ParameterValue)
 		}
 	}
 	for _, v := range source.All {
