@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [sam, moto]
+  build-tags: [sam, moto, deploy]
 
 linters:
   default: standard

@@ -12,9 +12,15 @@ RACE = $(shell go test -race -run NONE ./pkg/verify >/dev/null 2>&1 && echo -rac
 
 GOLANGCI_LINT = bin/tools/golangci-lint
 ACTIONLINT = bin/tools/actionlint
+PYTHON_LINTERS = .venv/lint/bin/ruff
+MINISTACK = .venv/ministack/installed
 PEER = bench/powertools/node_modules/.package-lock.json
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 FUZZTIME = 20s
+PYTHON_FILES = $(shell git ls-files '*.py')
+
+# The commit that test-deploy upgrades from.
+RELEASE = d018daedaff34f950c74e3ee57a8f2fdef26ed78
 
 # An installed SAM CLI comes first.
 export PATH := $(PATH):$(CURDIR)/.venv/sam/bin
@@ -28,7 +34,7 @@ test-sam test-moto lint: export AWS_EC2_METADATA_DISABLED = true
 test-sam test-moto lint: export SAM_CLI_TELEMETRY = 0
 unexport AWS_PROFILE AWS_DEFAULT_PROFILE AWS_SESSION_TOKEN
 
-.PHONY: help build run test test-sam test-moto test-install fuzz lint events bench dist sam docker clean
+.PHONY: help build run test test-sam test-moto test-deploy test-install fuzz lint events bench dist sam docker clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
@@ -48,6 +54,10 @@ test-sam: docker sam ## Run the events and scenarios through the SAM CLI (Docker
 test-moto: .venv/moto/bin/moto_server ## Run the scenarios and the contract against moto (Python)
 	go test -tags moto -count=1 -v -run Moto ./e2e
 
+test-deploy: sam $(MINISTACK) bin/release.tar ## Deploy, upgrade and delete with the SAM CLI on an emulator (Linux, Python); ARGS adds flags
+	go mod download
+	go test -tags deploy -exec "$(CURDIR)/.ci/isolated" -count=1 -parallel 4 -timeout 20m ./e2e/deploy $(ARGS)
+
 test-install: dist ## Install calhook both ways, and use it in an empty folder
 	.ci/test-install
 
@@ -58,12 +68,15 @@ fuzz: ## Fuzz each parser for FUZZTIME
 		done; \
 	done
 
-lint: sam $(GOLANGCI_LINT) $(ACTIONLINT) $(PEER) ## Lint the Go, template, scripts and workflow (Python, Node.js, shellcheck)
+lint: sam $(GOLANGCI_LINT) $(ACTIONLINT) $(PYTHON_LINTERS) $(PEER) ## Lint the Go, Python, template, scripts and workflow (Python, Node.js, shellcheck)
 	$(GOLANGCI_LINT) run
 	cd bench && ../$(GOLANGCI_LINT) run
 	go mod tidy -diff
 	cd bench/powertools && npm run --silent check
 	"$$(command -v sam)" validate --lint
+	.venv/lint/bin/ruff check --no-cache $(PYTHON_FILES)
+	.venv/lint/bin/ruff format --no-cache --diff $(PYTHON_FILES)
+	.venv/lint/bin/mypy --strict --ignore-missing-imports --cache-dir .venv/lint/cache $(PYTHON_FILES)
 	shellcheck .ci/*
 	$(ACTIONLINT)
 
@@ -99,6 +112,22 @@ sam:
 
 .venv/moto/bin/moto_server:
 	python3 -m venv .venv/moto && .venv/moto/bin/pip install -q 'moto[server]==5.2.7'
+
+$(MINISTACK): e2e/deploy/requirements.txt
+	python3 -m venv $(@D) && $(@D)/bin/pip install -q -r $<
+	touch $@
+
+$(PYTHON_LINTERS):
+	python3 -m venv .venv/lint && .venv/lint/bin/pip install -q 'ruff==0.17.8' 'mypy==2.5.0'
+
+# test-deploy builds the release with no network, so its modules are fetched here.
+bin/release.tar: Makefile
+	@git cat-file -e $(RELEASE) || { echo "The released commit is not in this clone. Run: git fetch --unshallow" >&2; exit 1; }
+	mkdir -p bin
+	git show $(RELEASE):go.mod >bin/release.mod
+	git show $(RELEASE):go.sum >bin/release.sum
+	go mod download -modfile bin/release.mod
+	git archive -o $@ $(RELEASE)
 
 $(PEER): bench/powertools/package-lock.json
 	cd bench/powertools && npm ci --no-audit --no-fund --silent

@@ -1,0 +1,84 @@
+//go:build deploy
+
+package deploy
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+)
+
+// holdsData is what must outlive a stack, and never be replaced. It is sorted.
+var holdsData = []string{
+	"CalSparkDeadLetterQueue", "CalSparkQueue", "CalSparkSigningSecret",
+	"CalberryDeadLetterQueue", "CalberryQueue", "CalberrySigningSecret",
+	"Ledger",
+}
+
+func TestDelete(t *testing.T) {
+	t.Parallel()
+	c := deployed(t)
+	secret := c.setSecret(calberry)
+	equal(t, "the answer", c.deliver(calberry, "ev_1", secret), "200 accepted")
+	outputs := c.outputs()
+	role := c.resource("CalberryRole")
+	rows := c.rows(outputs["TableName"])
+	equal(t, "the number of records", len(rows), 1)
+
+	c.delete().exits(0)
+
+	_, err := stackClient.DescribeStacks(t.Context(), &cloudformation.DescribeStacksInput{StackName: &c.stack})
+	failsWith(t, err, "does not exist")
+	_, err = iamClient.GetRole(t.Context(), &iam.GetRoleInput{RoleName: &role})
+	failsWith(t, err, "NoSuchEntity")
+
+	equal(t, "what is retained", c.stores(), holdsData)
+	equal(t, "the ledger", c.rows(outputs["TableName"]), rows)
+	secretID := outputs["CalberrySecret"]
+	stored, err := secretClient.GetSecretValue(t.Context(), &secretsmanager.GetSecretValueInput{SecretId: &secretID})
+	must(t, err)
+	equal(t, "the secret", *stored.SecretString, secret)
+	var bodies []string
+	for _, m := range c.drain(outputs["CalberryQueueUrl"]) {
+		bodies = append(bodies, string(m.Body))
+	}
+	equal(t, "the queue", bodies, []string{calberry.body("ev_1")})
+}
+
+// stores asks each service, not CloudFormation, for the stack's tables, queues and secrets. It returns their
+// logical ids, which the emulator puts in names as <stack>-<logical id>-<suffix>.
+func (c *checkout) stores() []string {
+	c.t.Helper()
+	tables, err := tableClient.ListTables(c.t.Context(), &dynamodb.ListTablesInput{})
+	must(c.t, err)
+	names := tables.TableNames
+
+	queues, err := queueClient.ListQueues(c.t.Context(), &sqs.ListQueuesInput{})
+	must(c.t, err)
+	for _, url := range queues.QueueUrls {
+		names = append(names, path.Base(url))
+	}
+
+	secrets, err := secretClient.ListSecrets(c.t.Context(), &secretsmanager.ListSecretsInput{})
+	must(c.t, err)
+	for _, secret := range secrets.SecretList {
+		names = append(names, *secret.Name)
+	}
+
+	var logicalIDs []string
+	for _, name := range names {
+		parts := strings.Split(name, "-")
+		if parts[0] == c.stack {
+			logicalIDs = append(logicalIDs, parts[1])
+		}
+	}
+	slices.Sort(logicalIDs)
+	return logicalIDs
+}

@@ -1,0 +1,47 @@
+//go:build deploy
+
+package deploy
+
+import (
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+)
+
+// A layer with no code fails to create, and only after all that can hold data exists.
+const failsLast = `  FailsLast:
+    Type: AWS::Lambda::LayerVersion
+    DependsOn: [CalberryFunction, CalSparkFunction]
+    Properties:
+      Content: {S3Bucket: no-such-bucket, S3Key: no-such-key}`
+
+// What a deleted stack would retain must not outlive a first deploy that fails.
+func TestFailedCreate(t *testing.T) {
+	t.Parallel()
+	const built = ".aws-sam/build/template.yaml"
+	c := newCheckout(t, workingTree)
+	template := c.read(built)
+	c.addResources(built, failsLast)
+
+	c.deploy().exits(1)
+	eventually(t, "the rollback", func() bool { return c.describe().StackStatus == "ROLLBACK_COMPLETE" })
+	out, err := stackClient.DescribeStackEvents(t.Context(), &cloudformation.DescribeStackEventsInput{StackName: &c.stack})
+	must(t, err)
+	created := map[string]bool{}
+	for _, event := range out.StackEvents {
+		if event.ResourceStatus == "CREATE_COMPLETE" {
+			created[*event.LogicalResourceId] = true
+		}
+	}
+	for _, logicalID := range holdsData {
+		equal(t, logicalID+" was created before the failure", created[logicalID], true)
+	}
+	equal(t, "what the rollback left", c.stores(), nil)
+
+	// As the runbook says, the failed stack must be deleted before another try.
+	c.write(built, template)
+	contains(t, c.deploy().exits(1).stderr, "ROLLBACK_COMPLETE")
+	c.delete().exits(0)
+	c.deploy().exits(0)
+	equal(t, "an event", c.deliver(calberry, "ev_1", c.setSecret(calberry)), "200 accepted")
+}

@@ -1,0 +1,50 @@
+//go:build deploy
+
+package deploy
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+)
+
+// A source gives a folder with one version of calhook, after "sam build" and
+// "make build". Each is built once, if a test asks for it.
+type source func() (dir string, err error)
+
+var (
+	// Uncommitted work counts; what git ignores does not.
+	workingTree = builtFrom("working-tree",
+		`git ls-files -z --cached --others --exclude-standard | tar -c --null -T - --ignore-failed-read | tar -x -C "$1"`)
+	// The Makefile writes this archive.
+	release = builtFrom("release", `tar -x -f bin/release.tar -C "$1"`)
+)
+
+// builtFrom takes a script that, run in the repository, unpacks the source into the folder $1.
+func builtFrom(name, unpack string) source {
+	return sync.OnceValues(func() (string, error) {
+		dir := filepath.Join(scratch, name)
+		err := os.Mkdir(dir, 0o700)
+		if err != nil {
+			return "", err
+		}
+		return dir, script(repository, unpack+`; cd "$1"; sam build; make build`, dir)
+	})
+}
+
+// samBucket has SAM make its bucket for code, which first deploys at the same moment would race to do.
+var samBucket = sync.OnceValue(func() error {
+	return script(scratch, `echo 'Resources: {Topic: {Type: AWS::SNS::Topic}}' >any.yaml; sam package --template-file any.yaml --resolve-s3`)
+})
+
+func script(dir, text string, args ...string) error {
+	cmd := exec.Command("bash", append([]string{"-euo", "pipefail", "-c", text, "bash"}, args...)...)
+	cmd.Dir = dir
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		return fmt.Errorf("%s: %w\n%s", text, err, output)
+	}
+	return nil
+}
