@@ -40,16 +40,22 @@ func TestDelete(t *testing.T) {
 	failsWith(t, err, "NoSuchEntity")
 
 	equal(t, "what is retained", c.stores(), holdsData)
-	equal(t, "the ledger", c.rows(outputs["TableName"]), rows)
+
+	// A new stack of the same name starts empty, and leaves the retained data alone.
+	c.deploy().exits(0)
+	equal(t, "the new ledger", c.ledger(calberry), nil)
+	equal(t, "the old secret on the new stack", c.deliver(calberry, "ev_2", secret), "503 secret_unavailable")
+
+	equal(t, "the retained ledger", c.rows(outputs["TableName"]), rows)
 	secretID := outputs["CalberrySecret"]
 	stored, err := secretClient.GetSecretValue(t.Context(), &secretsmanager.GetSecretValueInput{SecretId: &secretID})
 	must(t, err)
-	equal(t, "the secret", *stored.SecretString, secret)
+	equal(t, "the retained secret", *stored.SecretString, secret)
 	var bodies []string
 	for _, m := range c.drain(outputs["CalberryQueueUrl"]) {
 		bodies = append(bodies, string(m.Body))
 	}
-	equal(t, "the queue", bodies, []string{calberry.body("ev_1")})
+	equal(t, "the retained queue", bodies, []string{calberry.body("ev_1")})
 }
 
 // stores asks each service, not CloudFormation, for the stack's tables, queues and secrets. It returns their

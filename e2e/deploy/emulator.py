@@ -7,6 +7,8 @@ import http.client
 import json
 import re
 import threading
+import uuid
+from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -73,6 +75,22 @@ def follow_aws_on_secrets() -> None:
     handlers["create"] = create_as_declared
     handlers["update"] = lambda arn, *rest: by_arn(update(name_of(arn), *rest))
     handlers["delete"] = lambda arn, properties: delete(name_of(arn), properties)
+
+
+def never_repeat_names() -> None:
+    """MiniStack's generated names repeat, so a new stack of the same name would wipe what the last one retained."""
+
+    def seeded(create: Callable[..., Resource]) -> Callable[..., Resource]:
+        def create_with_seed(*arguments: object) -> Resource:
+            # MiniStack keeps the seed with the resource, so an update finds the same name.
+            provisioners._NAME_SEED.set(uuid.uuid4().hex)
+            return create(*arguments)
+
+        return create_with_seed
+
+    for kind in ("AWS::DynamoDB::Table", "AWS::SQS::Queue", "AWS::SecretsManager::Secret"):
+        handlers = provisioners._RESOURCE_HANDLERS[kind]
+        handlers["create"] = seeded(handlers["create"])
 
 
 def set_leading_keys() -> None:
@@ -153,6 +171,7 @@ class SideDoor(BaseHTTPRequestHandler):
 def main() -> None:
     import_routes()
     follow_aws_on_secrets()
+    never_repeat_names()
     set_leading_keys()
     authorize_batches_as_single_calls()
     accept_metric_math()

@@ -8,12 +8,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 )
 
-// A layer with no code fails to create, and only after all that can hold data exists.
+// An alarm with no metric fails to create, and only after all that can hold data exists.
 const failsLast = `  FailsLast:
-    Type: AWS::Lambda::LayerVersion
+    Type: AWS::CloudWatch::Alarm
     DependsOn: [CalberryFunction, CalSparkFunction]
-    Properties:
-      Content: {S3Bucket: no-such-bucket, S3Key: no-such-key}`
+    Properties: {ComparisonOperator: GreaterThanThreshold, Threshold: 1, EvaluationPeriods: 1}`
 
 // What a deleted stack would retain must not outlive a first deploy that fails.
 func TestFailedCreate(t *testing.T) {
