@@ -22,11 +22,13 @@ func TestEvents(t *testing.T) {
 		equal(t, v.name+": another event", c.deliver(v, "ev_2", secret), "200 accepted")
 		equal(t, v.name+": a forgery", c.deliver(v, "ev_forged", newSecret()), "400 bad_signature")
 		equal(t, v.name+": no signature", c.post(v, v.body("ev_unsigned"), nil), "400 missing_signature")
-		equal(t, v.name+": an old capture", c.deliverAt(v, "ev_stale", secret, time.Now().Add(-6*time.Minute)), "400 stale_timestamp")
+		longAgo := time.Now().Add(-6 * time.Minute)
+		equal(t, v.name+": an old capture", c.deliverAt(v, "ev_stale", secret, longAgo), "400 stale_timestamp")
 
 		body := v.body("ev_3")
 		signature := verify.Sign([]byte(body), time.Now(), secret)
-		equal(t, v.name+": a changed body", c.post(v, strings.Replace(body, "Zoë", "Zoe", 1), v.headers("ev_3", signature)), "400 bad_signature")
+		changed := strings.Replace(body, "Zoë", "Zoe", 1)
+		equal(t, v.name+": a changed body", c.post(v, changed, v.headers("ev_3", signature)), "400 bad_signature")
 		equal(t, v.name+": the signed body", c.post(v, body, v.headers("ev_3", signature)), "200 accepted")
 		equal(t, v.name+": it under another id", c.post(v, body, v.headers("ev_4", signature)), "400 id_mismatch")
 

@@ -36,7 +36,9 @@ func builtFrom(name, unpack string) source {
 
 // samBucket has SAM make its bucket for code, which first deploys at the same moment would race to do.
 var samBucket = sync.OnceValue(func() error {
-	return script(scratch, `echo 'Resources: {Topic: {Type: AWS::SNS::Topic}}' >any.yaml; sam package --template-file any.yaml --resolve-s3`)
+	return script(scratch, `
+		echo 'Resources: {Topic: {Type: AWS::SNS::Topic}}' >any.yaml
+		sam package --template-file any.yaml --resolve-s3`)
 })
 
 func script(dir, text string, args ...string) error {

@@ -26,7 +26,8 @@ var (
 		name:  "calberry",
 		title: "Calberry",
 		body: func(id string) string {
-			return `{"event_id": "` + id + `", "type": "booking.created", "created_at": "2026-10-13T12:00:00Z", "data": {"name": "Zoë"}}` + "\r\n"
+			return `{"event_id": "` + id + `", "type": "booking.created", ` +
+				`"created_at": "2026-10-13T12:00:00Z", "data": {"name": "Zoë"}}` + "\r\n"
 		},
 		headers: func(id, signature string) map[string]string {
 			return map[string]string{"Webhook-Id": id, "Webhook-Signature": signature}
