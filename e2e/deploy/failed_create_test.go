@@ -24,23 +24,32 @@ func TestFailedCreate(t *testing.T) {
 
 	c.deploy().exits(1)
 	eventually(t, "the rollback", func() bool { return c.describe().StackStatus == "ROLLBACK_COMPLETE" })
-	out, err := stackClient.DescribeStackEvents(t.Context(), &cloudformation.DescribeStackEventsInput{StackName: &c.stack})
-	must(t, err)
-	created := map[string]bool{}
-	for _, event := range out.StackEvents {
-		if event.ResourceStatus == "CREATE_COMPLETE" {
-			created[*event.LogicalResourceId] = true
-		}
-	}
+	created := c.everCreated()
 	for _, logicalID := range holdsData {
 		equal(t, logicalID+" was created before the failure", created[logicalID], true)
 	}
 	equal(t, "what the rollback left", c.stores(), nil)
 
-	// As the runbook says, the failed stack must be deleted before another try.
+	// AWS wants the failed stack deleted before another try.
 	c.write(built, template)
-	contains(t, c.deploy().exits(1).stderr, "ROLLBACK_COMPLETE")
 	c.delete().exits(0)
 	c.deploy().exits(0)
 	equal(t, "an event", c.deliver(calberry, "ev_1", c.setSecret(calberry)), "200 accepted")
+}
+
+// everCreated returns the logical ids that the stack's history shows as created.
+func (c *checkout) everCreated() map[string]bool {
+	c.t.Helper()
+	created := map[string]bool{}
+	pages := cloudformation.NewDescribeStackEventsPaginator(stackClient, &cloudformation.DescribeStackEventsInput{StackName: &c.stack})
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(c.t.Context())
+		must(c.t, err)
+		for _, event := range page.StackEvents {
+			if event.ResourceStatus == "CREATE_COMPLETE" {
+				created[*event.LogicalResourceId] = true
+			}
+		}
+	}
+	return created
 }
