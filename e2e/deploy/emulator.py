@@ -77,6 +77,18 @@ def follow_aws_on_secrets() -> None:
     handlers["delete"] = lambda arn, properties: delete(name_of(arn), properties)
 
 
+def keep_unlabelled_versions() -> None:
+    """MiniStack deletes a version when a put takes its last stage. AWS keeps about 100, and one can be staged again."""
+    promote = secretsmanager._apply_current_promotion
+
+    def promote_and_keep(secret: Properties, version_id: str) -> None:
+        versions = dict(secret["Versions"])
+        promote(secret, version_id)
+        secret["Versions"] = versions
+
+    secretsmanager._apply_current_promotion = promote_and_keep
+
+
 def never_repeat_names() -> None:
     """MiniStack's generated names repeat, so a new stack of the same name would wipe what the last one retained."""
 
@@ -171,6 +183,7 @@ class SideDoor(BaseHTTPRequestHandler):
 def main() -> None:
     import_routes()
     follow_aws_on_secrets()
+    keep_unlabelled_versions()
     never_repeat_names()
     set_leading_keys()
     authorize_batches_as_single_calls()

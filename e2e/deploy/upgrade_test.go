@@ -4,6 +4,7 @@ package deploy
 
 import (
 	"testing"
+	"time"
 )
 
 // The release's own template, functions and command make the stack and its data. The working tree takes over.
@@ -15,6 +16,7 @@ func TestUpgrade(t *testing.T) {
 	current := map[string]string{}
 	for _, v := range vendors {
 		previous[v.name] = released.setSecret(v)
+		released.ageSecret(v, 24*time.Hour)
 		current[v.name] = released.setSecret(v)
 		equal(t, v.name+" before", released.deliver(v, "ev_1", current[v.name]), "200 accepted")
 	}
