@@ -17,12 +17,13 @@ type source func() (dir string, err error)
 var (
 	// Uncommitted work counts; what git ignores does not.
 	workingTree = builtFrom("working-tree",
-		`git ls-files -z --cached --others --exclude-standard | tar -c --null -T - --ignore-failed-read | tar -x -C "$1"`)
+		`git ls-files -z --cached --others --exclude-standard | tar -c --null -T - --ignore-failed-read | tar -xo -C "$1"`)
 	// The Makefile writes this archive.
-	release = builtFrom("release", `tar -x -f bin/release.tar -C "$1"`)
+	release = builtFrom("release", `tar -xo -f bin/release.tar -C "$1"`)
 )
 
 // builtFrom takes a script that, run in the repository, unpacks the source into the folder $1.
+// It cannot keep the owners of files (tar -o), since the namespace knows only one user.
 func builtFrom(name, unpack string) source {
 	return sync.OnceValues(func() (string, error) {
 		dir := filepath.Join(scratch, name)
