@@ -18,7 +18,7 @@ linters:
   exclusions:
     rules:
       # Tests and benchmarks run programs, use example secrets, and want seeded randomness.
-      - path: _test\.go|^bench/|internal/(testbed|lambdarun)/
+      - path: _test\.go|^bench/|internal/testkit/
         linters: [gosec]
 
 formatters:

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/calhook/calhook/internal/gateway"
-	"github.com/calhook/calhook/internal/localaws"
-	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 // Neither vendor publishes its payloads, so bodies are made up: nested objects
@@ -85,9 +85,9 @@ type event struct {
 
 var twoKB = event{size: 2048, content: typical}
 
-func (e event) request(v source.Vendor) gateway.Request {
+func (e event) request(v vendors.Vendor) gateway.Request {
 	id, body := newBody(e.size, e.content)
-	d := source.Delivery{Event: source.Event{ID: id, Type: v.SampleType}, Body: body, At: time.Now(), Secrets: []string{localaws.ExampleSecret}}
+	d := vendors.Delivery{Event: vendors.Event{ID: id, Type: v.SampleType}, Body: body, At: time.Now(), Secrets: []string{standin.ExampleSecret}}
 	if e.forged {
 		d.Secrets = []string{"whsec_guessed"}
 	}
@@ -96,6 +96,6 @@ func (e event) request(v source.Vendor) gateway.Request {
 	return r
 }
 
-func (e event) payload(v source.Vendor) []byte {
+func (e event) payload(v vendors.Vendor) []byte {
 	return e.request(v).Encode(v.Path(), time.Now(), e.base64)
 }

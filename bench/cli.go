@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/calhook/calhook/internal/localaws"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
@@ -19,13 +19,13 @@ import (
 func commandLine() {
 	table("Command", "Records", "Time", "Calls", "Items read", "Peak memory")
 	for _, records := range []int{1000, 100_000} {
-		standIn := localaws.New()
+		standIn := standin.New()
 		server := httptest.NewServer(standIn)
-		account := testbed.Open((&testbed.Network{Handler: standIn}).SDK())
+		account := testkit.Open((&testkit.Network{Handler: standIn}).SDK())
 		for i := range records {
 			id, body := newBody(twoKB.size, typical)
 			account.Store(dedupe.Record{
-				Key: dedupe.Key{Vendor: source.Calberry.Name, ID: id}, Type: source.Calberry.SampleType, State: dedupe.Queued,
+				Key: dedupe.Key{Vendor: vendors.Calberry.Name, ID: id}, Type: vendors.Calberry.SampleType, State: dedupe.Queued,
 				ReceivedAt: time.Now().Add(time.Duration(i-records) * time.Second), Body: dedupe.Compress(body),
 			})
 		}
@@ -49,7 +49,7 @@ func commandLine() {
 	}
 }
 
-func totalCalls(u localaws.Usage) (n int) {
+func totalCalls(u standin.Usage) (n int) {
 	for _, calls := range u.Calls {
 		n += calls
 	}
@@ -60,8 +60,8 @@ func totalCalls(u localaws.Usage) (n int) {
 // That is read as it prints: the kernel's figure at exit includes this process's.
 func runCommand(wantLines int, args []string) (peak float64) {
 	cmd := exec.Command(work("calhook"), args...)
-	lines := bufio.NewScanner(testbed.Must(cmd.StdoutPipe()))
-	testbed.Must(0, cmd.Start())
+	lines := bufio.NewScanner(testkit.Must(cmd.StdoutPipe()))
+	testkit.Must(0, cmd.Start())
 	n := 0
 	for ; lines.Scan(); n++ {
 		if n%100 == 0 {

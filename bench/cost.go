@@ -6,8 +6,8 @@ import (
 	"strconv"
 
 	"github.com/calhook/calhook/internal/secrets"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 // Dollars in us-east-1, with no free tier.
@@ -48,7 +48,7 @@ type footprint struct {
 	times                                                    []float64
 }
 
-func measureFootprint(name string, v source.Vendor, e event) footprint {
+func measureFootprint(name string, v vendors.Vendor, e event) footprint {
 	const n = 300
 	s := startServices()
 	defer s.close()
@@ -79,13 +79,13 @@ type charge struct {
 
 // bill is a month's, once the ledger holds its 30 days.
 func (f footprint) bill(events float64) []charge {
-	template := testbed.ReadTemplate("../template.yaml")
-	megabytes := testbed.Must(strconv.Atoi(template.At("Globals.Function.MemorySize").String()))
+	template := testkit.ReadTemplate("../template.yaml")
+	megabytes := testkit.Must(strconv.Atoi(template.At("Globals.Function.MemorySize").String()))
 	alarmMetrics := 0
 	for _, alarm := range template.OfType("AWS::CloudWatch::Alarm") {
 		alarmMetrics += max(1, len(alarm.At("Properties.Metrics").Items())-1) // all but the expression
 	}
-	vendors := float64(len(source.All))
+	count := float64(len(vendors.All))
 	stored := events * (f.tableBytes + f.items*itemOverhead) / gb
 	secretReads := min(events, environments*30*24*60/secrets.MaxAge.Minutes())
 	charges := []charge{
@@ -95,8 +95,8 @@ func (f footprint) bill(events float64) []charge {
 		{"DynamoDB storage and recovery", stored*(perGBStored+perGBRecovery) + events*(f.indexBytes+itemOverhead)/gb*perGBStored},
 		{"SQS sends", events * f.queueCalls * perQueueCall},
 		{"Logs", events * (f.logBytes + float64(len(accessLine)) + 2*logOverhead) / gb * (perGBLogged + perGBLogStored)},
-		{"Secrets", vendors*perSecret + secretReads*perSecretRead},
-		{"Metrics, alarms and dashboard", vendors*ownMetrics*perMetric + float64(alarmMetrics)*perAlarmMetric + perDashboard},
+		{"Secrets", count*perSecret + secretReads*perSecretRead},
+		{"Metrics, alarms and dashboard", count*ownMetrics*perMetric + float64(alarmMetrics)*perAlarmMetric + perDashboard},
 	}
 	total := 0.0
 	for _, c := range charges {
@@ -107,10 +107,10 @@ func (f footprint) bill(events float64) []charge {
 
 func cost() {
 	footprints := []footprint{
-		measureFootprint("Calberry", source.Calberry, twoKB),
-		measureFootprint("CalSpark", source.CalSpark, twoKB),
-		measureFootprint("Calberry, random text", source.Calberry, event{size: twoKB.size, content: noise}),
-		measureFootprint("CalSpark, random text", source.CalSpark, event{size: twoKB.size, content: noise}),
+		measureFootprint("Calberry", vendors.Calberry, twoKB),
+		measureFootprint("CalSpark", vendors.CalSpark, twoKB),
+		measureFootprint("Calberry, random text", vendors.Calberry, event{size: twoKB.size, content: noise}),
+		measureFootprint("CalSpark, random text", vendors.CalSpark, event{size: twoKB.size, content: noise}),
 	}
 	table("One 2 KB event", "Write units", "Table bytes", "Index bytes", "Log bytes", "Median")
 	heading, bills := []any{"A month", "100,000, Calberry"}, [][]charge{footprints[0].bill(1e5)}

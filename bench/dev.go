@@ -8,26 +8,26 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/calhook/calhook/internal/deliver"
-	"github.com/calhook/calhook/internal/gateway"
+	"github.com/calhook/calhook/internal/ops/deliver"
 	"github.com/calhook/calhook/internal/receiver"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 func devUnderLoad() {
 	const events, clients = 20_000, 16
 	cmd := exec.Command(work("calhook"), "dev", "--listen", "127.0.0.1:0", "--aws-listen", "127.0.0.1:0")
-	banner := bufio.NewReader(testbed.Must(cmd.StderrPipe()))
-	testbed.Must(0, cmd.Start())
+	banner := bufio.NewReader(testkit.Must(cmd.StderrPipe()))
+	testkit.Must(0, cmd.Start())
 	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
-	url := regexp.MustCompile(`http\S+`).FindString(testbed.Must(banner.ReadString('\n')))
+	url := regexp.MustCompile(`http\S+`).FindString(testkit.Must(banner.ReadString('\n')))
 
 	table("2 KB events so far", "Events a second", "Median", "p99", "Peak memory")
 	for round := 1; round <= 3; round++ {
 		requests := make(chan gateway.Request, events)
 		for range events {
-			requests <- twoKB.request(source.Calberry)
+			requests <- twoKB.request(vendors.Calberry)
 		}
 		close(requests)
 		times := make([][]float64, clients)
@@ -48,7 +48,7 @@ func devUnderLoad() {
 }
 
 func mustAccept(url string, r gateway.Request) {
-	if reply := testbed.Must(deliver.Post(context.Background(), url, r)); reply.Result != receiver.Accepted {
+	if reply := testkit.Must(deliver.Post(context.Background(), url, r)); reply.Result != receiver.Accepted {
 		panic(reply)
 	}
 }

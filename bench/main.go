@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/testkit"
 )
 
 var (
@@ -49,13 +49,13 @@ func main() {
 		}
 	}
 
-	workDir = testbed.Must(os.MkdirTemp("", "calhook-bench"))
+	workDir = testkit.Must(os.MkdirTemp("", "calhook-bench"))
 	defer os.RemoveAll(workDir)
 	build("..", "./functions/...", "./cmd/calhook")
 	build(".", "./plaingo")
 	makeCertificates()
 
-	fmt.Printf("%s, Node.js %s, %d cores\n", runtime.Version(), strings.TrimSpace(string(testbed.Must(exec.Command("node", "-v").Output()))), runtime.NumCPU())
+	fmt.Printf("%s, Node.js %s, %d cores\n", runtime.Version(), strings.TrimSpace(string(testkit.Must(exec.Command("node", "-v").Output()))), runtime.NumCPU())
 	for _, s := range chosen {
 		fmt.Printf("\n## %s\n", s.name)
 		s.run()
@@ -66,7 +66,7 @@ func main() {
 func build(dir string, packages ...string) {
 	cmd := exec.Command("go", append([]string{"build", "-trimpath", "-tags", "lambda.norpc", "-ldflags", "-s -w", "-o", workDir}, packages...)...)
 	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	testbed.Must(0, cmd.Run())
+	testkit.Must(0, cmd.Run())
 }
 
 func work(name string) string { return filepath.Join(workDir, name) }

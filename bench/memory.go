@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/calhook/calhook/internal/gateway"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/testkit"
 )
 
 const (
@@ -59,7 +59,7 @@ func memorySizes() {
 		warm := repeat(300, func() float64 { return p.accept(twoKB) })
 		large := repeat(11, func() float64 { return p.accept(event{size: gateway.MaxBody, content: typical}) })
 		p.Stop()
-		testbed.Must(0, os.Remove(dir))
+		testkit.Must(0, os.Remove(dir))
 		row(megabytes, ms(cold), ms(median(warm)), ms(median(large)), dollars(durationCost(1e7, warm, megabytes)),
 			ratio(median(starts[1]), cold), ratio(median(starts[2]), cold))
 	}

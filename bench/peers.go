@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 const (
@@ -37,7 +37,7 @@ func peers() {
 	s, all := startServices(), contenders()
 	defer s.close()
 	// Node.js can also skip the system's bundle, for the roots that it has built in.
-	starters := append(contenders(), contender{"", source.Calberry, []string{"node", powertools}, []string{"SSL_CERT_FILE=", "NODE_EXTRA_CA_CERTS=" + work("ours.pem")}})
+	starters := append(contenders(), contender{"", vendors.Calberry, []string{"node", powertools}, []string{"SSL_CERT_FILE=", "NODE_EXTRA_CA_CERTS=" + work("ours.pem")}})
 	cold := inTurn(coldStarts, len(starters), func(i int) float64 { return starters[i].coldStart(s, twoKB) })
 
 	var running []*process
@@ -85,6 +85,6 @@ func peers() {
 	builtIn := median(cold[len(all)])
 	fmt.Printf("With Node.js's built-in roots, Powertools starts in %s, or %s calhook's time.\n", ms(builtIn), ratio(builtIn, median(cold[0])))
 	if *chartPath != "" {
-		testbed.Must(0, os.WriteFile(*chartPath, chart(all, measures), 0o600))
+		testkit.Must(0, os.WriteFile(*chartPath, chart(all, measures), 0o600))
 	}
 }

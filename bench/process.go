@@ -11,35 +11,35 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/calhook/calhook/internal/lambdarun"
-	"github.com/calhook/calhook/internal/localaws"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/testkit/lambdarun"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 // A contender is a receiver to measure.
 type contender struct {
 	name      string
-	vendor    source.Vendor
+	vendor    vendors.Vendor
 	argv, env []string
 }
 
 const powertools = "powertools/node_modules/.bundle/index.cjs"
 
-func calhook(v source.Vendor) contender { return contender{"calhook", v, []string{work(v.Name)}, nil} }
+func calhook(v vendors.Vendor) contender { return contender{"calhook", v, []string{work(v.Name)}, nil} }
 
 func contenders() []contender {
 	return []contender{
-		calhook(source.Calberry),
-		{"Powertools", source.Calberry, []string{"node", "--use-openssl-ca", powertools}, nil},
-		{"Plain Go", source.Calberry, []string{work("plaingo")}, nil},
+		calhook(vendors.Calberry),
+		{"Powertools", vendors.Calberry, []string{"node", "--use-openssl-ca", powertools}, nil},
+		{"Plain Go", vendors.Calberry, []string{work("plaingo")}, nil},
 	}
 }
 
 // A process is a running contender.
 type process struct {
 	*lambdarun.Function
-	vendor source.Vendor
+	vendor vendors.Vendor
 	logged counter
 }
 
@@ -56,10 +56,10 @@ func (c contender) start(s *services) *process {
 	endpoint := s.servers["SQS"].URL
 	// The name is as long as one that CloudFormation makes up.
 	cmd.Env = append(lambdarun.Env("calhook-"+c.vendor.Title+"Function-AbCdEfGhIjKl", endpoint), s.env()...)
-	cmd.Env = append(cmd.Env, "TABLE_NAME="+localaws.Table, "QUEUE_URL="+localaws.QueueURL(endpoint, c.vendor.Name), "SECRET_ID="+c.vendor.Name)
+	cmd.Env = append(cmd.Env, "TABLE_NAME="+standin.Table, "QUEUE_URL="+standin.QueueURL(endpoint, c.vendor.Name), "SECRET_ID="+c.vendor.Name)
 	cmd.Env = append(cmd.Env, c.env...)
 	cmd.Stdout, cmd.Stderr = &p.logged, &p.logged
-	p.Function = testbed.Must(lambdarun.Start(cmd))
+	p.Function = testkit.Must(lambdarun.Start(cmd))
 	return p
 }
 
@@ -77,7 +77,7 @@ func (c contender) coldStart(s *services, e event) float64 {
 // invoke times one request. A wrong answer, however fast, ends the run.
 func (p *process) invoke(payload []byte, want string) float64 {
 	return timed(func() {
-		if answer := testbed.Must(p.Invoke(payload)); !bytes.Contains(answer, []byte(`\"`+want+`\"`)) {
+		if answer := testkit.Must(p.Invoke(payload)); !bytes.Contains(answer, []byte(`\"`+want+`\"`)) {
 			panic(fmt.Sprintf("%s answered %s, want %s", p.Cmd, answer, want))
 		}
 	})
@@ -87,8 +87,8 @@ func (p *process) accept(e event) float64 { return p.invoke(e.payload(p.vendor),
 
 // cpu is the time that the process has spent on a core, in milliseconds.
 func (p *process) cpu() (total float64) {
-	for _, path := range testbed.Must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", p.Cmd.Process.Pid))) {
-		total += testbed.Must(strconv.ParseFloat(strings.Fields(string(testbed.Must(os.ReadFile(path))))[0], 64)) / 1e6
+	for _, path := range testkit.Must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", p.Cmd.Process.Pid))) {
+		total += testkit.Must(strconv.ParseFloat(strings.Fields(string(testkit.Must(os.ReadFile(path))))[0], 64)) / 1e6
 	}
 	return total
 }
@@ -101,7 +101,7 @@ var highWater = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)
 func peakMemory(pid int) float64 {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	if match := highWater.FindSubmatch(status); match != nil {
-		return testbed.Must(strconv.ParseFloat(string(match[1]), 64)) / 1024
+		return testkit.Must(strconv.ParseFloat(string(match[1]), 64)) / 1024
 	}
 	return 0
 }

@@ -14,8 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/calhook/calhook/internal/localaws"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/testkit"
 )
 
 const (
@@ -33,22 +33,22 @@ var certificate tls.Certificate
 
 // makeCertificates writes the system's roots with ours added, and ours alone.
 func makeCertificates() {
-	key := testbed.Must(rsa.GenerateKey(rand.Reader, 2048))
+	key := testkit.Must(rsa.GenerateKey(rand.Reader, 2048))
 	template := &x509.Certificate{
 		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour),
 		IsCA: true, BasicConstraintsValid: true,
 	}
 	template.Subject.CommonName = "bench"
-	der := testbed.Must(x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key))
+	der := testkit.Must(x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key))
 	certificate = tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}
 	ours := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
-	testbed.Must(0, os.WriteFile(work("ours.pem"), ours, 0o600))
-	testbed.Must(0, os.WriteFile(work("bundle.pem"), slices.Concat(testbed.Must(os.ReadFile(systemRoots)), ours), 0o600))
+	testkit.Must(0, os.WriteFile(work("ours.pem"), ours, 0o600))
+	testkit.Must(0, os.WriteFile(work("bundle.pem"), slices.Concat(testkit.Must(os.ReadFile(systemRoots)), ours), 0o600))
 }
 
 // services is one stand-in behind a TLS server for each service.
 type services struct {
-	*localaws.Server
+	*standin.Server
 	servers map[string]*httptest.Server
 
 	instant    atomic.Bool  // no simulated time, for long runs
@@ -58,7 +58,7 @@ type services struct {
 }
 
 func startServices() *services {
-	s := &services{Server: localaws.New(), servers: map[string]*httptest.Server{}}
+	s := &services{Server: standin.New(), servers: map[string]*httptest.Server{}}
 	for name, delay := range serviceTimes {
 		server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if every := s.stallEvery.Load(); every > 0 && s.calls.Add(1)%every == 0 {
@@ -106,7 +106,7 @@ func (s *services) env() []string {
 func (s *services) threeRoundTrips() {
 	for _, name := range []string{"DYNAMODB", "SQS", "DYNAMODB"} {
 		response, err := s.servers[name].Client().Head(s.servers[name].URL)
-		testbed.Must(0, err)
-		testbed.Must(0, response.Body.Close())
+		testkit.Must(0, err)
+		testkit.Must(0, response.Body.Close())
 	}
 }

@@ -6,15 +6,15 @@ import (
 
 	"github.com/stripe/stripe-go/v85/webhook"
 
-	"github.com/calhook/calhook/internal/gateway"
-	"github.com/calhook/calhook/internal/localaws"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/pkg/verify"
 )
 
 // verifiers compares like with like: Stripe's scheme is the vendors' own.
 func verifiers() {
-	const secret = localaws.ExampleSecret
+	const secret = standin.ExampleSecret
 	table("Body", "Calberry scheme", "CalSpark scheme", "stripe-go", "stripe-go ÷ the slower")
 	for _, size := range []int{200, 2048, 32 << 10, gateway.MaxBody} {
 		_, body := newBody(size, typical)
@@ -28,7 +28,7 @@ func verifiers() {
 		samples := inTurn(101, len(checks), func(i int) float64 {
 			return 1000 / float64(calls) * timed(func() {
 				for range calls {
-					testbed.Must(0, checks[i]())
+					testkit.Must(0, checks[i]())
 				}
 			})
 		})

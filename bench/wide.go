@@ -1,8 +1,8 @@
 package main
 
 import (
-	"github.com/calhook/calhook/internal/gateway"
-	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 // wide gives each kind of request a fresh process, so that each peak is its own.
@@ -25,7 +25,7 @@ func wide() {
 		{"6 MB refusal", "too_large", event{size: 6e6 - 4e5, content: noise}},
 	} {
 		cells := []any{c.name}
-		for _, v := range source.All {
+		for _, v := range vendors.All {
 			const n = 40
 			s := startServices()
 			p := calhook(v).start(s)
@@ -50,7 +50,7 @@ func soak() {
 	s := startServices()
 	defer s.close()
 	s.instant.Store(true)
-	p := calhook(source.Calberry).start(s)
+	p := calhook(vendors.Calberry).start(s)
 	defer p.Stop()
 	table("Events through one process", "Peak memory", "Median, with no service time")
 	done := 0

@@ -17,21 +17,21 @@ import (
 	"testing"
 	"time"
 
-	"github.com/calhook/calhook/internal/dev"
-	"github.com/calhook/calhook/internal/lambdarun"
-	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/local/dev"
+	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/receiver"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/testkit/lambdarun"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 func TestScenariosThroughTheBinaries(t *testing.T) {
-	stack, _ := runBinaries(t, serve(t, localaws.New()).URL)
+	stack, _ := runBinaries(t, serve(t, standin.New()).URL)
 	runScenarios(t, stack)
 }
 
 func TestScenariosThroughDev(t *testing.T) {
-	server := testbed.Must(dev.Start(dev.Options{
+	server := testkit.Must(dev.Start(dev.Options{
 		Listen: "127.0.0.1:0", AWSListen: "127.0.0.1:0",
 		Getenv: func(string) string { return "" }, Report: func(context.Context, *receiver.Report) {},
 	}))
@@ -39,8 +39,8 @@ func TestScenariosThroughDev(t *testing.T) {
 	runScenarios(t, overHTTP(t, server.APIURL, server.AWSURL))
 }
 
-func sample(v source.Vendor, id string) []byte {
-	return v.Request(source.Delivery{Event: source.Event{ID: id}, At: time.Now(), Secrets: []string{secret}}).Encode(v.Path(), time.Now(), false)
+func sample(v vendors.Vendor, id string) []byte {
+	return v.Request(vendors.Delivery{Event: vendors.Event{ID: id}, At: time.Now(), Secrets: []string{secret}}).Encode(v.Path(), time.Now(), false)
 }
 
 func expect(t *testing.T, f *lambdarun.Function, payload []byte, want string) {
@@ -51,39 +51,39 @@ func expect(t *testing.T, f *lambdarun.Function, payload []byte, want string) {
 }
 
 func TestHeadersInAnyCase(t *testing.T) {
-	endpoint := serve(t, localaws.New()).URL
+	endpoint := serve(t, standin.New()).URL
 	respell := strings.NewReplacer("webhook-signature", "WEBHOOK-SIGNATURE", "calspark-signature", "Calspark-Signature", "calspark-event-id", "Calspark-Event-Id")
-	for _, v := range source.All {
+	for _, v := range vendors.All {
 		expect(t, start(t, command(v, endpoint)), []byte(respell.Replace(string(sample(v, "ev")))), accepted)
 	}
 }
 
 func TestBadSettingStopsTheFunction(t *testing.T) {
-	cmd := command(source.Calberry, serve(t, localaws.New()).URL)
+	cmd := command(vendors.Calberry, serve(t, standin.New()).URL)
 	cmd.Env = append(cmd.Env, "SECRET_ID=", "RETENTION_DAYS=1")
 	out, err := cmd.CombinedOutput()
 	var line struct{ Level, Cause string }
-	testbed.Check(t, json.Unmarshal(out, &line))
+	testkit.Check(t, json.Unmarshal(out, &line))
 	if err == nil || line.Level != "ERROR" || !strings.Contains(line.Cause, "SECRET_ID is not set") || !strings.Contains(line.Cause, `RETENTION_DAYS is "1"`) {
 		t.Errorf("got %v: %s", err, out)
 	}
 }
 
 func TestUnreachableSecretIsA503(t *testing.T) {
-	cmd := command(source.Calberry, serve(t, localaws.New()).URL)
+	cmd := command(vendors.Calberry, serve(t, standin.New()).URL)
 	down := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	cmd.Env = append(cmd.Env, "AWS_ENDPOINT_URL_SECRETS_MANAGER="+down.URL)
-	expect(t, start(t, cmd), sample(source.Calberry, "ev"), "503 secret_unavailable")
+	expect(t, start(t, cmd), sample(vendors.Calberry, "ev"), "503 secret_unavailable")
 }
 
 func TestKilledAfterEachCall(t *testing.T) {
-	v := source.Calberry
+	v := vendors.Calberry
 	for operation, retry := range map[string]string{"PutItem": accepted, "SendMessage": accepted, "UpdateItem": duplicate} {
-		standIn := localaws.New()
+		standIn := standin.New()
 		var victim atomic.Pointer[exec.Cmd]
 		server := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			standIn.ServeHTTP(w, r) // the reply is not flushed until this returns
-			if cmd := victim.Load(); cmd != nil && localaws.Operation(r) == operation {
+			if cmd := victim.Load(); cmd != nil && standin.Operation(r) == operation {
 				_ = cmd.Process.Kill()
 			}
 		}))
@@ -94,7 +94,7 @@ func TestKilledAfterEachCall(t *testing.T) {
 		}
 		victim.Store(nil)
 		expect(t, start(t, command(v, server.URL)), sample(v, "ev"), retry)
-		if n := len(testbed.Open(localaws.SDK(server.URL)).Drain(v.Name)); n != 1 {
+		if n := len(testkit.Open(standin.SDK(server.URL)).Drain(v.Name)); n != 1 {
 			t.Errorf("killed at %s: %d messages", operation, n)
 		}
 	}
@@ -104,7 +104,7 @@ type generation struct{}
 
 // A freeze can leave connections closed, or open but never answering.
 func TestConnectionsDieWhileIdle(t *testing.T) {
-	v, standIn := source.CalSpark, localaws.New()
+	v, standIn := vendors.CalSpark, standin.New()
 	var living atomic.Int32
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Context().Value(generation{}) == living.Load() {
@@ -122,7 +122,7 @@ func TestConnectionsDieWhileIdle(t *testing.T) {
 	server.StartTLS()
 	t.Cleanup(server.Close)
 	roots := filepath.Join(t.TempDir(), "roots.pem")
-	testbed.Check(t, os.WriteFile(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	testkit.Check(t, os.WriteFile(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
 
 	cmd := command(v, server.URL)
 	cmd.Env = append(cmd.Env, "AWS_CA_BUNDLE="+roots)
@@ -135,8 +135,8 @@ func TestConnectionsDieWhileIdle(t *testing.T) {
 }
 
 func TestInitConnectsWithoutCallingStorage(t *testing.T) {
-	standIn := localaws.New()
-	cmd := command(source.Calberry, serve(t, standIn).URL)
+	standIn := standin.New()
+	cmd := command(vendors.Calberry, serve(t, standIn).URL)
 	connected := make(chan bool, 16)
 	for _, service := range []string{"DYNAMODB", "SQS"} {
 		server := httptest.NewUnstartedServer(standIn)
@@ -164,8 +164,8 @@ func TestInitConnectsWithoutCallingStorage(t *testing.T) {
 }
 
 func TestFunctionsLinkOnlyWhatTheyRun(t *testing.T) {
-	deps := string(testbed.Must(exec.Command("go", "list", "-deps", "../functions/...").Output()))
-	for _, unwanted := range []string{"localaws", "minidyn", "cobra", "cloudformation", "testbed"} {
+	deps := string(testkit.Must(exec.Command("go", "list", "-deps", "../functions/...").Output()))
+	for _, unwanted := range []string{"standin", "minidyn", "cobra", "cloudformation", "testkit"} {
 		if strings.Contains(deps, unwanted) {
 			t.Errorf("the functions link %s", unwanted)
 		}

@@ -20,9 +20,9 @@ import (
 	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"github.com/aws/smithy-go"
 
-	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/secrets"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/pkg/dedupe"
 	"github.com/calhook/calhook/pkg/message"
 )
@@ -31,7 +31,7 @@ const keyPrefix = "whsec_0123456789_"
 
 // A probe observes one behaviour. It uses id for whatever it makes.
 type probe struct {
-	testbed.Account
+	testkit.Account
 	ctx context.Context
 	id  string
 }
@@ -44,14 +44,14 @@ var contract = []struct {
 	observe   func(probe) any
 }{
 	{"a claim fails only once queued", "[true true false]", "", func(p probe) any {
-		claim := func() bool { return testbed.Must(p.Ledger.Claim(p.ctx, p.record(0))) }
+		claim := func() bool { return testkit.Must(p.Ledger.Claim(p.ctx, p.record(0))) }
 		return []bool{claim(), claim(), p.Ledger.Confirm(p.ctx, p.record(0).Key) == nil && claim()}
 	}},
 	{"a confirmation needs a claim", "ConditionalCheckFailedException", "", func(p probe) any {
 		return code(0, p.Ledger.Confirm(p.ctx, p.record(0).Key))
 	}},
 	{"a pin admits one id", "[true true false]", "", func(p probe) any {
-		pin := func(n int) bool { return testbed.Must(p.Ledger.Pin(p.ctx, p.record(n).Key, []byte(p.id), time.Now())) }
+		pin := func(n int) bool { return testkit.Must(p.Ledger.Pin(p.ctx, p.record(n).Key, []byte(p.id), time.Now())) }
 		return []bool{pin(1), pin(1), pin(2)}
 	}},
 	{"an item is at most 400 KB", "ValidationException", "", func(p probe) any {
@@ -75,7 +75,7 @@ var contract = []struct {
 			change()
 			var all []dedupe.Record
 			for page, err := range p.Ledger.List(p.ctx, q) {
-				all = append(all, testbed.Must(page, err)...)
+				all = append(all, testkit.Must(page, err)...)
 			}
 			seen = append(seen, len(all), all[0].ID, all[len(all)-1].ID)
 		}
@@ -90,7 +90,7 @@ var contract = []struct {
 		}
 		var ids []string
 		for page, err := range p.Ledger.List(p.ctx, dedupe.Query{Vendors: []string{p.id}, Type: "type0", Types: []string{"type1", "other"}}) {
-			for _, r := range testbed.Must(page, err) {
+			for _, r := range testkit.Must(page, err) {
 				ids = append(ids, r.ID)
 			}
 		}
@@ -148,7 +148,7 @@ var contract = []struct {
 		return p.queues(&sqs.ListQueuesInput{MaxResults: new(int32(3))}) // moto has only two
 	}},
 	{"a queue has SQS's defaults", "[0 0 0 false 10 10]", "", func(p probe) any {
-		got := testbed.Must(p.SQS.GetQueueAttributes(p.ctx, &sqs.GetQueueAttributesInput{
+		got := testkit.Must(p.SQS.GetQueueAttributes(p.ctx, &sqs.GetQueueAttributesInput{
 			QueueUrl: new(p.QueueURL("calberry")), AttributeNames: []sqstypes.QueueAttributeName{"All"},
 		})).Attributes
 		seconds := regexp.MustCompile(`^\d+`)
@@ -190,9 +190,9 @@ var contract = []struct {
 		p.send("{}", nil)
 		p.send("{}", func(in *sqs.SendMessageInput) { in.MessageDeduplicationId = new("second") })
 		url := p.QueueURL("calberry")
-		first := testbed.Must(p.SQS.ReceiveMessage(p.ctx, &sqs.ReceiveMessageInput{QueueUrl: &url})).Messages
+		first := testkit.Must(p.SQS.ReceiveMessage(p.ctx, &sqs.ReceiveMessageInput{QueueUrl: &url})).Messages
 		held := len(p.Drain("calberry"))
-		testbed.Must(p.SQS.ChangeMessageVisibility(p.ctx, &sqs.ChangeMessageVisibilityInput{QueueUrl: &url, ReceiptHandle: first[0].ReceiptHandle}))
+		testkit.Must(p.SQS.ChangeMessageVisibility(p.ctx, &sqs.ChangeMessageVisibilityInput{QueueUrl: &url, ReceiptHandle: first[0].ReceiptHandle}))
 		return []int{len(first), held, len(p.Drain("calberry"))}
 	}},
 
@@ -213,14 +213,14 @@ var contract = []struct {
 		p.CreateSecret(p.id)
 		p.PutSecret(p.id, keyPrefix+"1")
 		p.PutSecret(p.id, "unusable")
-		change := testbed.Must(secrets.Store{Client: p.Secrets, ID: p.id, Rule: secrets.Rule{PreviousFor: time.Hour}}.Set(p.ctx, keyPrefix+"2", false))
+		change := testkit.Must(secrets.Store{Client: p.Secrets, ID: p.id, Rule: secrets.Rule{PreviousFor: time.Hour}}.Set(p.ctx, keyPrefix+"2", false))
 		return []any{change.Result, p.secret(secrets.Previous).Key}
 	}},
 	{"the previous stage can be removed", "[the secret is not set " + keyPrefix + "2]", "", func(p probe) any {
 		p.CreateSecret(p.id)
 		p.PutSecret(p.id, keyPrefix+"1")
 		p.PutSecret(p.id, keyPrefix+"2")
-		testbed.Must(p.Secrets.UpdateSecretVersionStage(p.ctx, &secretsmanager.UpdateSecretVersionStageInput{
+		testkit.Must(p.Secrets.UpdateSecretVersionStage(p.ctx, &secretsmanager.UpdateSecretVersionStageInput{
 			SecretId: &p.id, VersionStage: new(secrets.Previous), RemoveFromVersionId: new(p.secret(secrets.Previous).ID),
 		}))
 		return []any{p.secret(secrets.Previous).Unusable, p.secret(secrets.Current).Key}
@@ -231,7 +231,7 @@ func code[T any](_ T, err error) string {
 	if api, ok := errors.AsType[smithy.APIError](err); ok {
 		return api.ErrorCode()
 	}
-	return testbed.Must("ok", err)
+	return testkit.Must("ok", err)
 }
 
 func (p probe) record(n int) dedupe.Record {
@@ -239,7 +239,7 @@ func (p probe) record(n int) dedupe.Record {
 }
 
 func (p probe) receive() []sqstypes.Message {
-	return testbed.Must(p.SQS.ReceiveMessage(p.ctx, &sqs.ReceiveMessageInput{
+	return testkit.Must(p.SQS.ReceiveMessage(p.ctx, &sqs.ReceiveMessageInput{
 		QueueUrl: new(p.QueueURL("calberry")), MaxNumberOfMessages: 10, MessageSystemAttributeNames: []sqstypes.MessageSystemAttributeName{"All"},
 	})).Messages
 }
@@ -249,7 +249,7 @@ func (p probe) hide(seconds int32, receipts ...*string) *sqs.ChangeMessageVisibi
 	for i, receipt := range receipts {
 		in.Entries = append(in.Entries, sqstypes.ChangeMessageVisibilityBatchRequestEntry{Id: new(strconv.Itoa(i)), ReceiptHandle: receipt, VisibilityTimeout: seconds})
 	}
-	return testbed.Must(p.SQS.ChangeMessageVisibilityBatch(p.ctx, in))
+	return testkit.Must(p.SQS.ChangeMessageVisibilityBatch(p.ctx, in))
 }
 
 // queues gives the names on each page.
@@ -257,7 +257,7 @@ func (p probe) queues(in *sqs.ListQueuesInput) (pages [][]string) {
 	paginator := sqs.NewListQueuesPaginator(p.SQS, in)
 	for paginator.HasMorePages() {
 		var names []string
-		for _, url := range testbed.Must(paginator.NextPage(p.ctx)).QueueUrls {
+		for _, url := range testkit.Must(paginator.NextPage(p.ctx)).QueueUrls {
 			names = append(names, path.Base(url))
 		}
 		pages = append(pages, names)
@@ -267,7 +267,7 @@ func (p probe) queues(in *sqs.ListQueuesInput) (pages [][]string) {
 
 func (p probe) release(messages ...sqstypes.Message) {
 	for _, m := range messages {
-		testbed.Must(p.SQS.ChangeMessageVisibility(p.ctx, &sqs.ChangeMessageVisibilityInput{QueueUrl: new(p.QueueURL("calberry")), ReceiptHandle: m.ReceiptHandle}))
+		testkit.Must(p.SQS.ChangeMessageVisibility(p.ctx, &sqs.ChangeMessageVisibilityInput{QueueUrl: new(p.QueueURL("calberry")), ReceiptHandle: m.ReceiptHandle}))
 	}
 }
 
@@ -280,11 +280,11 @@ func (p probe) send(body string, edit func(*sqs.SendMessageInput)) string {
 }
 
 func (p probe) secret(stage string) secrets.Version {
-	return testbed.Must(secrets.Store{Client: p.Secrets, ID: p.id}.Read(p.ctx, stage))
+	return testkit.Must(secrets.Store{Client: p.Secrets, ID: p.id}.Read(p.ctx, stage))
 }
 
 func runContract(t *testing.T, endpoint string, isMoto bool) {
-	account := testbed.Open(localaws.SDK(endpoint))
+	account := testkit.Open(standin.SDK(endpoint))
 	for i, c := range contract {
 		t.Run(c.name, func(t *testing.T) {
 			defer account.Drain("calberry")
@@ -299,4 +299,4 @@ func runContract(t *testing.T, endpoint string, isMoto bool) {
 	}
 }
 
-func TestContractOfTheStandIn(t *testing.T) { runContract(t, serve(t, localaws.New()).URL, false) }
+func TestContractOfTheStandIn(t *testing.T) { runContract(t, serve(t, standin.New()).URL, false) }

@@ -11,23 +11,23 @@ import (
 	"testing"
 	"time"
 
-	"github.com/calhook/calhook/internal/deliver"
-	"github.com/calhook/calhook/internal/gateway"
-	"github.com/calhook/calhook/internal/lambdarun"
-	"github.com/calhook/calhook/internal/localaws"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/ops/deliver"
+	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/testkit/lambdarun"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
-const secret = localaws.ExampleSecret
+const secret = standin.ExampleSecret
 
 var (
 	binaries string
-	template = testbed.ReadTemplate("../template.yaml")
+	template = testkit.ReadTemplate("../template.yaml")
 )
 
 func TestMain(m *testing.M) {
-	binaries = testbed.Must(os.MkdirTemp("", "calhook-e2e"))
+	binaries = testkit.Must(os.MkdirTemp("", "calhook-e2e"))
 	defer os.RemoveAll(binaries)
 	if out, err := exec.Command("go", "build", "-tags", "lambda.norpc", "-o", binaries, "../functions/...", "../cmd/calhook").CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v: %s", err, out))
@@ -37,8 +37,8 @@ func TestMain(m *testing.M) {
 
 // A target is a running stack.
 type target struct {
-	testbed.Account
-	post func(v source.Vendor, r gateway.Request, asBase64 bool) deliver.Reply
+	testkit.Account
+	post func(v vendors.Vendor, r gateway.Request, asBase64 bool) deliver.Reply
 }
 
 func serve(t *testing.T, h http.Handler) *httptest.Server {
@@ -47,14 +47,14 @@ func serve(t *testing.T, h http.Handler) *httptest.Server {
 	return server
 }
 
-func command(v source.Vendor, endpoint string) *exec.Cmd {
+func command(v vendors.Vendor, endpoint string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(binaries, v.Name))
-	cmd.Env = append(lambdarun.Env(v.Title, endpoint), "TABLE_NAME="+localaws.Table, "QUEUE_URL="+localaws.QueueURL(endpoint, v.Name), "SECRET_ID="+v.Name)
+	cmd.Env = append(lambdarun.Env(v.Title, endpoint), "TABLE_NAME="+standin.Table, "QUEUE_URL="+standin.QueueURL(endpoint, v.Name), "SECRET_ID="+v.Name)
 	return cmd
 }
 
 func start(t *testing.T, cmd *exec.Cmd) *lambdarun.Function {
-	f := testbed.Must(lambdarun.Start(cmd))
+	f := testkit.Must(lambdarun.Start(cmd))
 	t.Cleanup(f.Stop)
 	return f
 }
@@ -62,20 +62,20 @@ func start(t *testing.T, cmd *exec.Cmd) *lambdarun.Function {
 // runBinaries starts both functions behind the Runtime API.
 func runBinaries(t *testing.T, endpoint string, env ...string) (target, map[string]*lambdarun.Function) {
 	functions := map[string]*lambdarun.Function{}
-	for _, v := range source.All {
+	for _, v := range vendors.All {
 		cmd := command(v, endpoint)
 		cmd.Env = append(cmd.Env, env...)
 		functions[v.Name] = start(t, cmd)
 	}
-	return target{testbed.Open(localaws.SDK(endpoint)), func(v source.Vendor, r gateway.Request, asBase64 bool) deliver.Reply {
+	return target{testkit.Open(standin.SDK(endpoint)), func(v vendors.Vendor, r gateway.Request, asBase64 bool) deliver.Reply {
 		return replyIn(functions[v.Name].Invoke(r.Encode(v.Path(), time.Now(), asBase64)))
 	}}, functions
 }
 
 // overHTTP leaves the choice of base64 to the gateway in front.
 func overHTTP(t *testing.T, apiURL, endpoint string) target {
-	return target{testbed.Open(localaws.SDK(endpoint)), func(v source.Vendor, r gateway.Request, _ bool) deliver.Reply {
-		return testbed.Must(deliver.Post(t.Context(), apiURL+v.Path(), r))
+	return target{testkit.Open(standin.SDK(endpoint)), func(v vendors.Vendor, r gateway.Request, _ bool) deliver.Reply {
+		return testkit.Must(deliver.Post(t.Context(), apiURL+v.Path(), r))
 	}}
 }
 

@@ -10,9 +10,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"github.com/calhook/calhook/internal/localaws"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 // startMoto makes the template's table and queues, under the stand-in's names.
@@ -20,15 +20,15 @@ func startMoto(t *testing.T) string {
 	port := freePort()
 	// The version that make installs, since its differences are asserted.
 	cmd := exec.Command("../.venv/moto/bin/moto_server", "--host", "127.0.0.1", "--port", port)
-	cmd.Env = append(os.Environ(), "MOTO_ACCOUNT_ID="+localaws.Account)
+	cmd.Env = append(os.Environ(), "MOTO_ACCOUNT_ID="+standin.Account)
 	background(t, cmd, port)
 
-	account := testbed.Open(localaws.SDK("http://127.0.0.1:" + port))
+	account := testkit.Open(standin.SDK("http://127.0.0.1:" + port))
 	table := as[dynamodb.CreateTableInput](template.At("Resources.Ledger.Properties").Value)
 	table.TableName = &account.Ledger.Table
-	testbed.Must(account.Ledger.Client.CreateTable(t.Context(), &table))
-	for _, v := range source.All {
-		testbed.Must(account.SQS.CreateQueue(t.Context(), &sqs.CreateQueueInput{QueueName: new(v.Name + ".fifo"), Attributes: queueAttributes(v.Title + "Queue")}))
+	testkit.Must(account.Ledger.Client.CreateTable(t.Context(), &table))
+	for _, v := range vendors.All {
+		testkit.Must(account.SQS.CreateQueue(t.Context(), &sqs.CreateQueueInput{QueueName: new(v.Name + ".fifo"), Attributes: queueAttributes(v.Title + "Queue")}))
 		account.CreateSecret(v.Name)
 		account.PutSecret(v.Name, secret)
 	}

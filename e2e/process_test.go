@@ -11,11 +11,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/testkit"
 )
 
 func freePort() string {
-	l := testbed.Must(net.Listen("tcp", "127.0.0.1:0"))
+	l := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))
 	defer l.Close()
 	return strconv.Itoa(l.Addr().(*net.TCPAddr).Port)
 }
@@ -25,20 +25,20 @@ func background(t *testing.T, cmd *exec.Cmd, port string) {
 	if l, err := net.Listen("tcp", "127.0.0.1:"+port); err != nil || l.Close() != nil {
 		t.Fatalf("this test needs port %s: %v", port, err)
 	}
-	log := testbed.Must(os.Create(filepath.Join(t.TempDir(), "log")))
+	log := testkit.Must(os.Create(filepath.Join(t.TempDir(), "log")))
 	cmd.Stdout, cmd.Stderr = log, log
-	testbed.Check(t, cmd.Start())
+	testkit.Check(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = cmd.Process.Signal(os.Interrupt)
 		kill := time.AfterFunc(30*time.Second, func() { _ = cmd.Process.Kill() })
 		defer kill.Stop()
 		if _ = cmd.Wait(); t.Failed() {
-			t.Logf("%s said:\n%s", cmd, testbed.Must(os.ReadFile(log.Name())))
+			t.Logf("%s said:\n%s", cmd, testkit.Must(os.ReadFile(log.Name())))
 		}
 	})
 	for deadline := time.Now().Add(5 * time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
 		if conn, err := net.Dial("tcp", "127.0.0.1:"+port); err == nil {
-			testbed.Check(t, conn.Close())
+			testkit.Check(t, conn.Close())
 			return
 		}
 	}

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/calhook/calhook/internal/dev"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/local/dev"
+	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 // inRoot is a command as a user types it in the checkout.
@@ -43,9 +43,9 @@ func output(cmd *exec.Cmd) ([]byte, error) {
 // TestSAMLocal runs what the README says to.
 func TestSAMLocal(t *testing.T) {
 	_, err := output(inRoot("sam", "build"))
-	testbed.Check(t, err)
-	for _, v := range source.All {
-		binary := testbed.Must(elf.Open("../.aws-sam/build/" + v.Title + "Function/bootstrap"))
+	testkit.Check(t, err)
+	for _, v := range vendors.All {
+		binary := testkit.Must(elf.Open("../.aws-sam/build/" + v.Title + "Function/bootstrap"))
 		if binary.Section(".interp") != nil || binary.Section(".symtab") != nil {
 			t.Errorf("%s is not static and stripped", v.Name)
 		}
@@ -64,7 +64,7 @@ func TestSAMLocal(t *testing.T) {
 
 	t.Run("a fresh event", func(t *testing.T) {
 		invoke := samLocal("invoke", "CalSparkFunction", "-e", "-")
-		invoke.Stdin = bytes.NewReader(testbed.Must(output(inRoot(calhook, "event", "calspark"))))
+		invoke.Stdin = bytes.NewReader(testkit.Must(output(inRoot(calhook, "event", "calspark"))))
 		if reply := replyIn(output(invoke)); said(reply) != accepted || len(stack.Drain("calspark")) != 1 {
 			t.Errorf("got %s (%s)", said(reply), reply.Detail)
 		}

@@ -11,10 +11,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/calhook/calhook/internal/deliver"
-	"github.com/calhook/calhook/internal/gateway"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/ops/deliver"
+	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
 	"github.com/calhook/calhook/pkg/message"
 )
@@ -23,13 +23,13 @@ import (
 type play struct {
 	target
 	t      *testing.T
-	vendor source.Vendor
-	source.Delivery
+	vendor vendors.Vendor
+	vendors.Delivery
 	base64 bool
 }
 
 func runScenarios(t *testing.T, stack target) {
-	for _, v := range source.All {
+	for _, v := range vendors.All {
 		for _, s := range scenarios {
 			if s.only != "" && s.only != v.Name {
 				continue
@@ -70,7 +70,7 @@ func (p *play) expect(want string, edits ...func(*gateway.Request)) {
 }
 
 // check compares the answer, the queue and the ledger with what the answer implies.
-func (stack target) check(t *testing.T, v source.Vendor, request gateway.Request, want string, post func() deliver.Reply) {
+func (stack target) check(t *testing.T, v vendors.Vendor, request gateway.Request, want string, post func() deliver.Reply) {
 	t.Helper()
 	items := stack.items(t)
 	if reply := post(); said(reply) != want || reply.Detail == "" {
@@ -101,7 +101,7 @@ func (stack target) check(t *testing.T, v source.Vendor, request gateway.Request
 func (stack target) items(t *testing.T) (n int32) {
 	pages := dynamodb.NewScanPaginator(stack.Ledger.Client, &dynamodb.ScanInput{TableName: &stack.Ledger.Table, ProjectionExpression: new("pk")})
 	for pages.HasMorePages() {
-		n += testbed.Must(pages.NextPage(t.Context())).Count
+		n += testkit.Must(pages.NextPage(t.Context())).Count
 	}
 	return n
 }

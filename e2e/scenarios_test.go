@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/calhook/calhook/internal/gateway"
+	"github.com/calhook/calhook/internal/receiver/gateway"
 )
 
 const accepted, duplicate = "200 accepted", "200 duplicate"

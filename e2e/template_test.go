@@ -13,14 +13,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/calhook/calhook/internal/localaws"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 // as converts between shapes whose fields have the same names.
 func as[T any](value any) (out T) {
-	testbed.Must(0, json.Unmarshal(testbed.Must(json.Marshal(value)), &out))
+	testkit.Must(0, json.Unmarshal(testkit.Must(json.Marshal(value)), &out))
 	return out
 }
 
@@ -35,21 +35,21 @@ func queueAttributes(resource string) map[string]string {
 }
 
 func TestStandInAgreesWithTheTemplate(t *testing.T) {
-	sdk := localaws.SDK(serve(t, localaws.New()).URL)
-	account := testbed.Open(sdk)
+	sdk := standin.SDK(serve(t, standin.New()).URL)
+	account := testkit.Open(sdk)
 
 	type schema struct {
 		AttributeDefinitions, KeySchema any
 		GlobalSecondaryIndexes          []struct{ IndexName, KeySchema, Projection any }
 	}
-	table := testbed.Must(account.Ledger.Client.DescribeTable(t.Context(), &dynamodb.DescribeTableInput{TableName: &account.Ledger.Table})).Table
+	table := testkit.Must(account.Ledger.Client.DescribeTable(t.Context(), &dynamodb.DescribeTableInput{TableName: &account.Ledger.Table})).Table
 	if diff := cmp.Diff(as[schema](template.At("Resources.Ledger.Properties").Value), as[schema](table)); diff != "" {
 		t.Errorf("the table, -template +stand-in:\n%s", diff)
 	}
 
-	for _, v := range source.All {
+	for _, v := range vendors.All {
 		for resource, name := range map[string]string{v.Title + "Queue": v.Name, v.Title + "DeadLetterQueue": v.Name + "-dead"} {
-			got := testbed.Must(account.SQS.GetQueueAttributes(t.Context(), &sqs.GetQueueAttributesInput{
+			got := testkit.Must(account.SQS.GetQueueAttributes(t.Context(), &sqs.GetQueueAttributesInput{
 				QueueUrl: new(account.QueueURL(name)), AttributeNames: []types.QueueAttributeName{"All"},
 			})).Attributes
 			ignore := cmpopts.IgnoreMapEntries(func(key, _ string) bool {
@@ -59,7 +59,7 @@ func TestStandInAgreesWithTheTemplate(t *testing.T) {
 			if diff := cmp.Diff(queueAttributes(resource), got, ignore); diff != "" {
 				t.Errorf("%s, -template +stand-in:\n%s", resource, diff)
 			}
-			var redrive testbed.Node
+			var redrive testkit.Node
 			_ = json.Unmarshal([]byte(got["RedrivePolicy"]), &redrive.Value) // a dead-letter queue has none
 			if want := template.At("Resources." + resource + ".Properties.RedrivePolicy.maxReceiveCount"); redrive.At("maxReceiveCount").String() != want.String() {
 				t.Errorf("%s: the redrive policy is %s, want a count of %s", resource, redrive, want)
@@ -67,7 +67,7 @@ func TestStandInAgreesWithTheTemplate(t *testing.T) {
 		}
 	}
 
-	stacks := testbed.Must(cloudformation.NewFromConfig(sdk).DescribeStacks(t.Context(), &cloudformation.DescribeStacksInput{StackName: new(localaws.Stack)}))
+	stacks := testkit.Must(cloudformation.NewFromConfig(sdk).DescribeStacks(t.Context(), &cloudformation.DescribeStacksInput{StackName: new(standin.Stack)}))
 	for _, key := range append(as[[]struct{ OutputKey string }](stacks.Stacks[0].Outputs), struct{ OutputKey string }{"AlarmTopicArn"}) {
 		if template.At("Outputs."+key.OutputKey).Value == nil {
 			t.Errorf("the template has no output %s", key.OutputKey)
@@ -76,7 +76,7 @@ func TestStandInAgreesWithTheTemplate(t *testing.T) {
 }
 
 func TestTemplateKeepsWhatIsStored(t *testing.T) {
-	for kind, count := range map[string]int{"AWS::DynamoDB::Table": 1, "AWS::SQS::Queue": 2 * len(source.All), "AWS::SecretsManager::Secret": len(source.All)} {
+	for kind, count := range map[string]int{"AWS::DynamoDB::Table": 1, "AWS::SQS::Queue": 2 * len(vendors.All), "AWS::SecretsManager::Secret": len(vendors.All)} {
 		resources := template.OfType(kind)
 		if len(resources) != count {
 			t.Errorf("%d of %s, want %d", len(resources), kind, count)
@@ -94,7 +94,7 @@ func TestTemplateKeepsWhatIsStored(t *testing.T) {
 }
 
 // checkProperties refuses fixed names, reserved concurrency and a value on a secret.
-func checkProperties(t *testing.T, root testbed.Node) {
+func checkProperties(t *testing.T, root testkit.Node) {
 	for name, r := range root.At("Resources").Fields() {
 		for _, property := range strings.Fields("Name TableName QueueName RoleName TopicName AlarmName LogGroupName DashboardName " +
 			"ReservedConcurrentExecutions SecretString GenerateSecretString") {
@@ -127,7 +127,7 @@ func TestFiltersReadTheAccessLog(t *testing.T) {
 }
 
 func TestRunbookHasEveryAlarm(t *testing.T) {
-	runbook := string(testbed.Must(os.ReadFile("../docs/runbook.md")))
+	runbook := string(testkit.Must(os.ReadFile("../docs/runbook.md")))
 	for name, alarm := range template.OfType("AWS::CloudWatch::Alarm") {
 		parts := strings.Split(alarm.At("Properties.AlarmDescription").String(), `"`)
 		if len(parts) != 3 || !strings.Contains(runbook, "\n### "+parts[1]+"\n") {

@@ -16,29 +16,29 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/calhook/calhook/internal/localaws"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 // transformed is the template as CloudFormation will see it.
-func transformed(t *testing.T) testbed.Node {
+func transformed(t *testing.T) testkit.Node {
 	// Without --lint, this runs SAM's own transform, and logs the result.
 	empty := filepath.Join(t.TempDir(), "samconfig.toml")
-	testbed.Check(t, os.WriteFile(empty, []byte("version = 0.1\n"), 0o600))
+	testkit.Check(t, os.WriteFile(empty, []byte("version = 0.1\n"), 0o600))
 	log, err := inRoot("sam", "validate", "--debug", "--template-file", "template.yaml", "--config-file", empty).CombinedOutput()
 	found := regexp.MustCompile(`(?s)Translated template is:\n(.*?)\n\n\S`).FindSubmatch(log)
 	if err != nil || found == nil {
 		t.Fatalf("%v: %s", err, log)
 	}
 	path := filepath.Join(t.TempDir(), "transformed.yaml")
-	testbed.Check(t, os.WriteFile(path, found[1], 0o600))
-	return testbed.ReadTemplate(path)
+	testkit.Check(t, os.WriteFile(path, found[1], 0o600))
+	return testkit.ReadTemplate(path)
 }
 
 // needs runs a function, and lists the calls and key prefixes that it used.
-func needs(t *testing.T, v source.Vendor) (grants, keys []string) {
-	standIn := localaws.New()
+func needs(t *testing.T, v vendors.Vendor) (grants, keys []string) {
+	standIn := standin.New()
 	server := serve(t, standIn)
 	expect(t, start(t, command(v, server.URL)), sample(v, "ev"), accepted)
 
@@ -58,8 +58,8 @@ func needs(t *testing.T, v source.Vendor) (grants, keys []string) {
 		grants = append(grants, "logs:"+action+" map[Fn::GetAtt:[FunctionLogs Arn]]")
 	}
 
-	client := testbed.Open(localaws.SDK(server.URL)).Ledger.Client
-	for _, it := range testbed.Must(client.Scan(t.Context(), &dynamodb.ScanInput{TableName: new(localaws.Table)})).Items {
+	client := testkit.Open(standin.SDK(server.URL)).Ledger.Client
+	for _, it := range testkit.Must(client.Scan(t.Context(), &dynamodb.ScanInput{TableName: new(standin.Table)})).Items {
 		pk := it["pk"].(*types.AttributeValueMemberS).Value
 		keys = append(keys, pk[:strings.LastIndex(pk, "#")]+"#*")
 	}
@@ -70,10 +70,10 @@ func needs(t *testing.T, v source.Vendor) (grants, keys []string) {
 func TestSAMTransformGrantsExactlyWhatIsCalled(t *testing.T) {
 	root := transformed(t)
 	checkProperties(t, root)
-	if roles := root.OfType("AWS::IAM::Role"); len(roles) != len(source.All) {
+	if roles := root.OfType("AWS::IAM::Role"); len(roles) != len(vendors.All) {
 		t.Errorf("the roles are %v", slices.Collect(maps.Keys(roles)))
 	}
-	for _, v := range source.All {
+	for _, v := range vendors.All {
 		function, role := root.At("Resources."+v.Title+"Function"), root.At("Resources."+v.Title+"Role.Properties")
 		wiring := fmt.Sprint(function.At("Type"), function.At("Properties.Role"),
 			function.At("Properties.Environment.Variables.QUEUE_URL"), function.At("Properties.Environment.Variables.SECRET_ID"))

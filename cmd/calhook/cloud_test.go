@@ -14,8 +14,8 @@ import (
 	"github.com/aws/smithy-go/encoding/cbor"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/calhook/calhook/internal/localaws"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/testkit"
 )
 
 // A cloud is the stand-in, plus the alarm topic and the two CloudWatch and SNS
@@ -26,7 +26,7 @@ type cloud struct {
 }
 
 func newCloud(standIn string) *cloud {
-	return &cloud{standIn: httputil.NewSingleHostReverseProxy(testbed.Must(url.Parse(standIn)))}
+	return &cloud{standIn: httputil.NewSingleHostReverseProxy(testkit.Must(url.Parse(standIn)))}
 }
 
 // cloud age SECONDS | subscription ARN | deny OPERATION
@@ -41,25 +41,25 @@ func (c *cloud) get(name string) string {
 
 func (c *cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
-	case localaws.Operation(r) == c.get("deny"):
+	case standin.Operation(r) == c.get("deny"):
 		w.WriteHeader(http.StatusBadRequest)
-		testbed.Must(io.WriteString(w, `{"__type":"AccessDeniedException","message":"denied \u001b[31m"}`))
+		testkit.Must(io.WriteString(w, `{"__type":"AccessDeniedException","message":"denied \u001b[31m"}`))
 	case strings.HasSuffix(r.URL.Path, "/GetMetricStatistics"):
 		point := func(at uint64, age float64) cbor.Map {
 			return cbor.Map{"Timestamp": &cbor.Tag{ID: 1, Value: cbor.Uint(at)}, "Maximum": cbor.Float64(age)}
 		}
 		w.Header().Set("Smithy-Protocol", "rpc-v2-cbor")
-		latest := point(200, testbed.Must(strconv.ParseFloat(c.get("age"), 64)))
-		testbed.Must(w.Write(cbor.Encode(cbor.Map{"Datapoints": cbor.List{latest, point(100, 9999)}})))
+		latest := point(200, testkit.Must(strconv.ParseFloat(c.get("age"), 64)))
+		testkit.Must(w.Write(cbor.Encode(cbor.Map{"Datapoints": cbor.List{latest, point(100, 9999)}})))
 	case strings.Contains(r.Header.Get("Authorization"), "/sns/"):
-		testbed.Must(fmt.Fprintf(w, "<ListSubscriptionsByTopicResponse><ListSubscriptionsByTopicResult><Subscriptions><member><SubscriptionArn>%s"+
+		testkit.Must(fmt.Fprintf(w, "<ListSubscriptionsByTopicResponse><ListSubscriptionsByTopicResult><Subscriptions><member><SubscriptionArn>%s"+
 			"</SubscriptionArn></member></Subscriptions></ListSubscriptionsByTopicResult></ListSubscriptionsByTopicResponse>", c.get("subscription")))
 	case strings.Contains(r.Header.Get("Authorization"), "/cloudformation/"):
 		answer := httptest.NewRecorder()
 		c.standIn.ServeHTTP(answer, r)
 		topic := "<member><OutputKey>AlarmTopicArn</OutputKey><OutputValue>arn:aws:sns:us-east-1:000000000000:topic</OutputValue></member>"
 		w.WriteHeader(answer.Code)
-		testbed.Must(io.WriteString(w, strings.Replace(answer.Body.String(), "<Outputs>", "<Outputs>"+topic, 1)))
+		testkit.Must(io.WriteString(w, strings.Replace(answer.Body.String(), "<Outputs>", "<Outputs>"+topic, 1)))
 	default:
 		c.standIn.ServeHTTP(w, r)
 	}

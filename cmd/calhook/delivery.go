@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 // deliveryFlags describe a request to sign, for "send" and "event".
 type deliveryFlags struct {
-	source.Event
+	vendors.Event
 	secrets secretFlags
 	attempt int
 	offset  time.Duration
@@ -28,8 +28,8 @@ func (f *deliveryFlags) register(flags *pflag.FlagSet) {
 }
 
 // delivery reads the body, if a file is named. It leaves Secrets empty if none was given.
-func (f *deliveryFlags) delivery(v source.Vendor, args []string) (d source.Delivery, err error) {
-	d = source.Delivery{Event: f.Event, Attempt: f.attempt}
+func (f *deliveryFlags) delivery(v vendors.Vendor, args []string) (d vendors.Delivery, err error) {
+	d = vendors.Delivery{Event: f.Event, Attempt: f.attempt}
 	if d.Secrets, err = f.secrets.load(); err != nil {
 		return d, err
 	}

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/calhook/calhook/internal/deliver"
-	"github.com/calhook/calhook/internal/dev"
-	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/local/dev"
+	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/ops/deliver"
 	"github.com/calhook/calhook/internal/receiver"
-	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 func (a *app) devCommand() *cobra.Command {
@@ -54,7 +54,7 @@ func runDev(ctx context.Context, options dev.Options, demo bool) error {
 	}
 	defer server.Close()
 
-	for _, v := range source.All {
+	for _, v := range vendors.All {
 		note("%-9s %s%s", v.Title, server.APIURL, v.Path())
 	}
 	note("Stand-in  %s", server.AWSURL)
@@ -63,7 +63,7 @@ func runDev(ctx context.Context, options dev.Options, demo bool) error {
 	} else if server.BridgeURL != "" {
 		note("Docker    %s, for local containers only", server.BridgeURL)
 	}
-	note("Secret    %s\n", localaws.ExampleSecret)
+	note("Secret    %s\n", standin.ExampleSecret)
 	if demo {
 		if err := deliverSamples(ctx, server.APIURL); err != nil {
 			return &failure{exitRemote, err, ""}
@@ -81,22 +81,22 @@ func runDev(ctx context.Context, options dev.Options, demo bool) error {
   aws sqs receive-message --no-sign-request --region %[3]s --endpoint-url %[4]s \
     --queue-url %[5]s --message-attribute-names All
 
-Listening. Ctrl-C stops it.`, os.Args[0], local, localaws.Region, server.AWSURL, localaws.QueueURL(server.AWSURL, source.Calberry.Name))
+Listening. Ctrl-C stops it.`, os.Args[0], local, standin.Region, server.AWSURL, standin.QueueURL(server.AWSURL, vendors.Calberry.Name))
 	<-ctx.Done()
 	return nil
 }
 
 func deliverSamples(ctx context.Context, apiURL string) error {
 	for _, sample := range []struct {
-		vendor     source.Vendor
+		vendor     vendors.Vendor
 		id, secret string
 	}{
-		{source.Calberry, "ev_demo_1", localaws.ExampleSecret},
-		{source.CalSpark, "ev_demo_2", localaws.ExampleSecret},
-		{source.Calberry, "ev_demo_1", localaws.ExampleSecret},
-		{source.Calberry, "ev_demo_3", "whsec_guessed"},
+		{vendors.Calberry, "ev_demo_1", standin.ExampleSecret},
+		{vendors.CalSpark, "ev_demo_2", standin.ExampleSecret},
+		{vendors.Calberry, "ev_demo_1", standin.ExampleSecret},
+		{vendors.Calberry, "ev_demo_3", "whsec_guessed"},
 	} {
-		d := source.Delivery{Event: source.Event{ID: sample.id}, At: time.Now(), Secrets: []string{sample.secret}}
+		d := vendors.Delivery{Event: vendors.Event{ID: sample.id}, At: time.Now(), Secrets: []string{sample.secret}}
 		if _, err := deliver.Post(ctx, apiURL+sample.vendor.Path(), sample.vendor.Request(d)); err != nil {
 			return err
 		}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/calhook/calhook/internal/doctor"
+	"github.com/calhook/calhook/internal/ops/doctor"
 )
 
 func (a *app) doctorCommand() *cobra.Command {

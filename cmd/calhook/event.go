@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/calhook/calhook/internal/localaws"
-	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 func (a *app) eventCommand() *cobra.Command {
@@ -25,13 +25,13 @@ just now. The secret is the local example unless one is given.`,
 	}
 	flags.register(cmd.Flags())
 	cmd.Flags().BoolVar(&asBase64, "base64", false, "encode the body, as API Gateway may")
-	return forVendor(cmd, func(_ context.Context, v source.Vendor, args []string) error {
+	return forVendor(cmd, func(_ context.Context, v vendors.Vendor, args []string) error {
 		d, err := flags.delivery(v, args)
 		if err != nil {
 			return err
 		}
 		if d.Secrets == nil {
-			d.Secrets = []string{localaws.ExampleSecret}
+			d.Secrets = []string{standin.ExampleSecret}
 		}
 		request := v.Request(d)
 		request.ID = rand.Text()

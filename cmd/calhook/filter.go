@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/calhook/calhook/internal/when"
+	"github.com/calhook/calhook/internal/ops/when"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 

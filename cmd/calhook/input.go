@@ -12,9 +12,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/secrets"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/stack"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 // maxInput is API Gateway's own limit on a request.
@@ -59,7 +59,7 @@ func badSecret(from string, err error) error {
 }
 
 // askSecret finds a key with parse, in what a hidden prompt or a pipe gives.
-func askSecret(ctx context.Context, v source.Vendor, parse func(string) (string, error)) (string, error) {
+func askSecret(ctx context.Context, v vendors.Vendor, parse func(string) (string, error)) (string, error) {
 	value, err := askHidden(ctx, v.Title+" signing secret")
 	if err != nil {
 		return "", err
@@ -136,7 +136,7 @@ func (f *secretFlags) load() ([]string, error) {
 }
 
 // storedSecret reads a vendor's current secret, which must be usable.
-func storedSecret(ctx context.Context, s *stack.Stack, v source.Vendor) (secrets.Version, error) {
+func storedSecret(ctx context.Context, s *stack.Stack, v vendors.Vendor) (secrets.Version, error) {
 	current, err := s.SecretOf(v).Read(ctx, secrets.Current)
 	if current.Unusable != nil {
 		return current, &failure{exitNo, current.Unusable, "run: calhook secret set " + v.Name}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
@@ -57,8 +57,8 @@ With --follow the order is oldest first, so that new events continue the list.`,
 			if !cmd.Flags().Changed("limit") && !filter.hasRange() {
 				limit = defaultLimit
 			}
-			if q.Vendors = source.Names(); len(args) > 0 {
-				v, err := source.Find(args[0])
+			if q.Vendors = vendors.Names(); len(args) > 0 {
+				v, err := vendors.Find(args[0])
 				if err != nil {
 					return usage(err)
 				}

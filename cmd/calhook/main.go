@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/calhook/calhook/internal/dev"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/stack"
+	"github.com/calhook/calhook/internal/local/dev"
+	"github.com/calhook/calhook/internal/ops/stack"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 // version is set by the Makefile. "go install" records its own.
@@ -91,10 +91,10 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 }
 
 // forVendor completes a command whose first argument is a vendor.
-func forVendor(cmd *cobra.Command, run func(ctx context.Context, v source.Vendor, rest []string) error) *cobra.Command {
+func forVendor(cmd *cobra.Command, run func(ctx context.Context, v vendors.Vendor, rest []string) error) *cobra.Command {
 	cmd.ValidArgsFunction = completeVendor
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		v, err := source.Find(args[0])
+		v, err := vendors.Find(args[0])
 		if err != nil {
 			return usage(err)
 		}
@@ -107,7 +107,7 @@ func completeVendor(_ *cobra.Command, args []string, _ string) ([]string, cobra.
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
-	return source.Names(), cobra.ShellCompDirectiveNoFileComp
+	return vendors.Names(), cobra.ShellCompDirectiveNoFileComp
 }
 
 func (a *app) stack(ctx context.Context) (*stack.Stack, error) {

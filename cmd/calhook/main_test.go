@@ -18,10 +18,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/calhook/calhook/internal/dev"
-	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/local/dev"
+	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/receiver"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
@@ -43,7 +43,7 @@ func TestScripts(t *testing.T) {
 			front := httptest.NewServer(c)
 			env.Defer(server.Close)
 			env.Defer(front.Close)
-			env.Values["cloud"], env.Values["account"] = c, testbed.Open(localaws.SDK(server.AWSURL))
+			env.Values["cloud"], env.Values["account"] = c, testkit.Open(standin.SDK(server.AWSURL))
 			env.Vars = append(env.Vars,
 				"LOCAL=--local="+strings.TrimPrefix(server.AWSURL, "http://"), "API="+server.APIURL, "PORT="+server.APIURL[strings.LastIndex(server.APIURL, ":")+1:],
 				"AWS_ENDPOINT_URL="+front.URL, "AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=local", "AWS_SECRET_ACCESS_KEY=local",
@@ -57,7 +57,7 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-func account(ts *testscript.TestScript) testbed.Account { return ts.Value("account").(testbed.Account) }
+func account(ts *testscript.TestScript) testkit.Account { return ts.Value("account").(testkit.Account) }
 
 // exits CODE COMMAND... runs a command that must end with that code.
 func exits(ts *testscript.TestScript, _ bool, args []string) {
@@ -71,15 +71,15 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 func drain(ts *testscript.TestScript, _ bool, args []string) {
 	out := ts.Stdout()
 	for _, m := range account(ts).Drain(args[0]) {
-		testbed.Must(fmt.Fprintf(out, "%s type=%s replay=%s %q\n", m.EventID, m.EventType, m.ReplayID, m.Body))
+		testkit.Must(fmt.Fprintf(out, "%s type=%s replay=%s %q\n", m.EventID, m.EventType, m.ReplayID, m.Body))
 	}
 }
 
 // seed VENDOR ID TYPE STATE TIME [BODY] stores a record. ID and BODY take Go's escapes.
 func seed(ts *testscript.TestScript, _ bool, args []string) {
-	unquote := func(s string) string { return testbed.Must(strconv.Unquote(`"` + s + `"`)) }
+	unquote := func(s string) string { return testkit.Must(strconv.Unquote(`"` + s + `"`)) }
 	r := dedupe.Record{Key: dedupe.Key{Vendor: args[0], ID: unquote(args[1])}, Type: args[2], State: dedupe.State(args[3])}
-	r.ReceivedAt = testbed.Must(time.Parse(time.RFC3339, args[4]))
+	r.ReceivedAt = testkit.Must(time.Parse(time.RFC3339, args[4]))
 	if r.ExpiresAt = r.ReceivedAt.Add(receiver.DefaultRetention); len(args) > 5 {
 		r.Body = dedupe.Compress([]byte(unquote(args[5])))
 	}
@@ -88,7 +88,7 @@ func seed(ts *testscript.TestScript, _ bool, args []string) {
 
 // seedmany COUNT stores CalSpark records from an hour ago.
 func seedMany(ts *testscript.TestScript, _ bool, args []string) {
-	for i := range testbed.Must(strconv.Atoi(args[0])) {
+	for i := range testkit.Must(strconv.Atoi(args[0])) {
 		key := dedupe.Key{Vendor: "calspark", ID: fmt.Sprint("many_", i)}
 		account(ts).Store(dedupe.Record{Key: key, State: dedupe.Queued, ReceivedAt: time.Now().Add(-time.Hour)})
 	}
@@ -96,14 +96,14 @@ func seedMany(ts *testscript.TestScript, _ bool, args []string) {
 
 // request METHOD URL [HOST] prints the answer's status and body.
 func request(ts *testscript.TestScript, _ bool, args []string) {
-	r := testbed.Must(http.NewRequest(args[0], args[1], nil))
+	r := testkit.Must(http.NewRequest(args[0], args[1], nil))
 	if len(args) > 2 {
 		r.Host = args[2]
 	}
 	answer, err := http.DefaultTransport.RoundTrip(r)
 	ts.Check(err)
 	defer answer.Body.Close()
-	testbed.Must(fmt.Fprintf(ts.Stdout(), "%d %s\n", answer.StatusCode, testbed.Must(io.ReadAll(answer.Body))))
+	testkit.Must(fmt.Fprintf(ts.Stdout(), "%d %s\n", answer.StatusCode, testkit.Must(io.ReadAll(answer.Body))))
 }
 
 // await FILE PATTERN waits for a background command's output.
@@ -130,8 +130,8 @@ func deadLetter(ts *testscript.TestScript, _ bool, args []string) {
 	a, ctx := account(ts), context.Background()
 	url := a.QueueURL(args[0])
 	for range 6 {
-		for _, m := range testbed.Must(a.SQS.ReceiveMessage(ctx, &sqs.ReceiveMessageInput{QueueUrl: &url})).Messages {
-			testbed.Must(a.SQS.ChangeMessageVisibility(ctx, &sqs.ChangeMessageVisibilityInput{QueueUrl: &url, ReceiptHandle: m.ReceiptHandle}))
+		for _, m := range testkit.Must(a.SQS.ReceiveMessage(ctx, &sqs.ReceiveMessageInput{QueueUrl: &url})).Messages {
+			testkit.Must(a.SQS.ChangeMessageVisibility(ctx, &sqs.ChangeMessageVisibilityInput{QueueUrl: &url, ReceiptHandle: m.ReceiptHandle}))
 		}
 	}
 }

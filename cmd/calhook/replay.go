@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/calhook/calhook/internal/replay"
-	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/ops/replay"
+	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
@@ -43,7 +43,7 @@ Each event gets a line. A run that fails or is interrupted prints a token for
 	cmd.Flags().Var(&flags.resume, "resume", "carry on from the `token` that a stopped run printed, or the file it saved")
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "show what would be sent, and send nothing")
 	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask before replaying by filter")
-	return forVendor(cmd, func(ctx context.Context, v source.Vendor, ids []string) error {
+	return forVendor(cmd, func(ctx context.Context, v vendors.Vendor, ids []string) error {
 		plan, err := flags.plan(v, ids)
 		if err != nil {
 			return err
@@ -66,7 +66,7 @@ Each event gets a line. A run that fails or is interrupted prints a token for
 	})
 }
 
-func (f replayFlags) plan(v source.Vendor, ids []string) (replay.Plan, error) {
+func (f replayFlags) plan(v vendors.Vendor, ids []string) (replay.Plan, error) {
 	filtered := f.filter.given()
 	if (len(ids) > 0 && filtered) || (f.resume != "" && (len(ids) > 0 || filtered)) {
 		return replay.Plan{}, usagef("give only one of ids, filters and --resume")

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calhook/calhook/internal/secrets"
-	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 func (a *app) secretSetCommand() *cobra.Command {
@@ -33,10 +33,10 @@ and the one before it goes on. The same value again changes nothing.`,
 		},
 	}
 	cmd.Flags().BoolVar(&revoke, "revoke-previous", false, "stop accepting the previous secret, after a leak")
-	return forVendor(cmd, func(ctx context.Context, v source.Vendor, _ []string) error { return a.setSecret(ctx, v, revoke) })
+	return forVendor(cmd, func(ctx context.Context, v vendors.Vendor, _ []string) error { return a.setSecret(ctx, v, revoke) })
 }
 
-func (a *app) setSecret(ctx context.Context, v source.Vendor, revoke bool) error {
+func (a *app) setSecret(ctx context.Context, v vendors.Vendor, revoke bool) error {
 	s, err := a.stack(ctx)
 	if err != nil {
 		return err

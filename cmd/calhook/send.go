@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/calhook/calhook/internal/deliver"
-	"github.com/calhook/calhook/internal/dev"
-	"github.com/calhook/calhook/internal/localaws"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/stack"
+	"github.com/calhook/calhook/internal/local/dev"
+	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/ops/deliver"
+	"github.com/calhook/calhook/internal/ops/stack"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 type sendFlags struct {
@@ -44,10 +44,10 @@ sent only Calberry test events, which are never queued, unless you pass
 	flags.register(cmd.Flags())
 	cmd.Flags().StringVar(&flags.url, "url", "", "the endpoint's `URL`; with no path, the vendor's is added")
 	cmd.Flags().BoolVar(&flags.real, "queue-real-event", false, "let a deployed stack queue this as a real event")
-	return forVendor(cmd, func(ctx context.Context, v source.Vendor, args []string) error { return a.send(ctx, v, flags, args) })
+	return forVendor(cmd, func(ctx context.Context, v vendors.Vendor, args []string) error { return a.send(ctx, v, flags, args) })
 }
 
-func (a *app) send(ctx context.Context, v source.Vendor, flags sendFlags, args []string) error {
+func (a *app) send(ctx context.Context, v vendors.Vendor, flags sendFlags, args []string) error {
 	d, err := flags.delivery(v, args)
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func (a *app) send(ctx context.Context, v source.Vendor, flags sendFlags, args [
 }
 
 // destination picks the URL, and gives d that endpoint's secret if it has none.
-func (a *app) destination(ctx context.Context, v source.Vendor, endpoint string, d *source.Delivery) (_ string, deployed bool, _ error) {
+func (a *app) destination(ctx context.Context, v vendors.Vendor, endpoint string, d *vendors.Delivery) (_ string, deployed bool, _ error) {
 	if a.target == (stack.Options{}) && endpoint == "" {
 		a.target.Local = dev.AWSListen
 	}
@@ -102,7 +102,7 @@ func (a *app) destination(ctx context.Context, v source.Vendor, endpoint string,
 			d.Secrets = []string{current.Key}
 		}
 	} else if d.Secrets == nil {
-		d.Secrets = []string{localaws.ExampleSecret}
+		d.Secrets = []string{standin.ExampleSecret}
 	}
 
 	u, err := url.Parse(endpoint)

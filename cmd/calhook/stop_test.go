@@ -17,15 +17,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/calhook/calhook/internal/localaws"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
 // A replayRig counts messages before the queue can hide a repeat, and can hold a
 // replay between its first page and its second.
 type replayRig struct {
-	testbed.Account
+	testkit.Account
 	t       *testing.T
 	standIn http.Handler
 	ids     []string // of the types a and b
@@ -35,11 +35,11 @@ type replayRig struct {
 }
 
 func newReplayRig(t *testing.T, n int) *replayRig {
-	r := &replayRig{t: t, standIn: localaws.New(), begun: make(chan struct{}, 1)}
+	r := &replayRig{t: t, standIn: standin.New(), begun: make(chan struct{}, 1)}
 	server := httptest.NewServer(r)
 	t.Cleanup(server.Close)
-	r.Account = testbed.Open(localaws.SDK(server.URL))
-	direct := testbed.Open((&testbed.Network{Handler: r.standIn}).SDK())
+	r.Account = testkit.Open(standin.SDK(server.URL))
+	direct := testkit.Open((&testkit.Network{Handler: r.standIn}).SDK())
 	store := func(id, eventType string, at int) {
 		direct.Store(dedupe.Record{
 			Key: dedupe.Key{Vendor: "calberry", ID: id}, Type: eventType, State: dedupe.Queued,
@@ -55,12 +55,12 @@ func newReplayRig(t *testing.T, n int) *replayRig {
 }
 
 func (r *replayRig) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	body := testbed.Must(io.ReadAll(req.Body))
+	body := testkit.Must(io.ReadAll(req.Body))
 	req.Body = io.NopCloser(bytes.NewReader(body))
-	switch localaws.Operation(req) {
+	switch standin.Operation(req) {
 	case "SendMessageBatch":
 		var batch struct{ Entries []any }
-		testbed.Must(0, json.Unmarshal(body, &batch))
+		testkit.Must(0, json.Unmarshal(body, &batch))
 		r.sent.Add(int64(len(batch.Entries)))
 		select {
 		case r.begun <- struct{}{}:
@@ -96,8 +96,8 @@ func (r *replayRig) await() {
 
 func closedPipe(t *testing.T) *os.File {
 	reader, writer, err := os.Pipe()
-	testbed.Check(t, err)
-	testbed.Check(t, reader.Close())
+	testkit.Check(t, err)
+	testkit.Check(t, reader.Close())
 	t.Cleanup(func() { _ = writer.Close() })
 	return writer
 }
@@ -129,10 +129,10 @@ func TestAStoppedReplayResumesExactly(t *testing.T) {
 				cmd.Stdout = closedPipe(t)
 			}
 			r.hold.Store(true)
-			testbed.Check(t, cmd.Start())
+			testkit.Check(t, cmd.Start())
 			r.await()
 			if c.signal != nil {
-				testbed.Check(t, cmd.Process.Signal(c.signal))
+				testkit.Check(t, cmd.Process.Signal(c.signal))
 			}
 			err := cmd.Wait()
 			match := regexp.MustCompile(c.resumeWith).FindStringSubmatch(stderr.String())
@@ -157,9 +157,9 @@ func TestAReplayThatIgnoresHangUpsGoesOn(t *testing.T) {
 	r := newReplayRig(t, 250)
 	cmd, stderr := r.command("exec nohup", r.ids...)
 	r.hold.Store(true)
-	testbed.Check(t, cmd.Start())
+	testkit.Check(t, cmd.Start())
 	r.await()
-	testbed.Check(t, cmd.Process.Signal(syscall.SIGHUP))
+	testkit.Check(t, cmd.Process.Signal(syscall.SIGHUP))
 	r.hold.Store(false)
 	if err := cmd.Wait(); err != nil || r.sent.Load() != 250 {
 		t.Errorf("%v after sending %d:\n%s", err, r.sent.Load(), stderr)

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/calhook/calhook/internal/diagnose"
+	"github.com/calhook/calhook/internal/ops/diagnose"
+	"github.com/calhook/calhook/internal/ops/stack"
+	"github.com/calhook/calhook/internal/ops/when"
 	"github.com/calhook/calhook/internal/secrets"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/stack"
-	"github.com/calhook/calhook/internal/when"
+	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/verify"
 )
 
@@ -35,7 +35,7 @@ prompt. With --stack or --local it uses that stack's secrets and tolerance.`,
 	cmd.Flags().StringVar(&at, "at", "now", "the `time` when the request arrived")
 	given.register(cmd.Flags())
 	_ = cmd.MarkFlagRequired("header") // the flag exists
-	return forVendor(cmd, func(ctx context.Context, v source.Vendor, args []string) (err error) {
+	return forVendor(cmd, func(ctx context.Context, v vendors.Vendor, args []string) (err error) {
 		c := diagnose.Capture{Header: header, Tolerance: verify.DefaultTolerance}
 		if c.At, err = when.Parse(at, time.Now()); err != nil {
 			return usagef("--at: %w", err)
@@ -54,7 +54,7 @@ prompt. With --stack or --local it uses that stack's secrets and tolerance.`,
 
 // findKeys takes the keys from the flags, or else from the stack or a prompt. A
 // stack also has its own tolerance.
-func (a *app) findKeys(ctx context.Context, v source.Vendor, flags secretFlags, c *diagnose.Capture) error {
+func (a *app) findKeys(ctx context.Context, v vendors.Vendor, flags secretFlags, c *diagnose.Capture) error {
 	given, err := flags.load()
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func (a *app) findKeys(ctx context.Context, v source.Vendor, flags secretFlags, 
 	return err
 }
 
-func (a *app) useStack(ctx context.Context, v source.Vendor, c *diagnose.Capture) error {
+func (a *app) useStack(ctx context.Context, v vendors.Vendor, c *diagnose.Capture) error {
 	s, err := a.stack(ctx)
 	if err != nil {
 		return err

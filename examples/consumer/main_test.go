@@ -3,19 +3,19 @@ package main
 import (
 	"testing"
 
-	"github.com/calhook/calhook/internal/localaws"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/pkg/message"
 )
 
 func TestRepeatsAndReplays(t *testing.T) {
-	standIn := localaws.New()
-	c := consumer{testbed.Open((&testbed.Network{Handler: standIn}).SDK()).Ledger.Client, localaws.Table}
+	standIn := standin.New()
+	c := consumer{testkit.Open((&testkit.Network{Handler: standIn}).SDK()).Ledger.Client, standin.Table}
 	for i, step := range []struct {
 		replayID string
 		writes   int
 	}{{"", 1}, {"", 1}, {"rp_1", 2}, {"rp_1", 2}, {"", 2}, {"rp_2", 3}} {
-		testbed.Check(t, c.handle(t.Context(), message.Message{Vendor: "calberry", EventID: "ev", ReplayID: step.replayID}))
+		testkit.Check(t, c.handle(t.Context(), message.Message{Vendor: "calberry", EventID: "ev", ReplayID: step.replayID}))
 		if got := standIn.Usage().WriteUnits; got != step.writes {
 			t.Errorf("after message %d: %d writes, want %d", i, got, step.writes)
 		}

@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/calhook/calhook/internal/function"
-	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/receiver/function"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
-func main() { function.Main(source.CalSpark) }
+func main() { function.Main(vendors.CalSpark) }

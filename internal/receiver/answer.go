@@ -4,8 +4,8 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/calhook/calhook/internal/gateway"
-	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/verify"
 )
 
@@ -61,7 +61,7 @@ var (
 )
 
 // Refusal is the answer to an error in the request itself.
-func Refusal(v source.Vendor, err error) Answer {
+func Refusal(v vendors.Vendor, err error) Answer {
 	const clock = "; sign each attempt afresh, and check the sender's clock"
 	for _, c := range []struct {
 		cause  error
@@ -74,7 +74,7 @@ func Refusal(v source.Vendor, err error) Answer {
 		{verify.ErrStale, StaleTimestamp, clock},
 		{verify.ErrFuture, FutureTimestamp, clock},
 		{verify.ErrMismatch, BadSignature, "; check that the stored secret is this endpoint's and that nothing alters the body, or run calhook verify"},
-		{source.ErrIDMismatch, IDMismatch, "; send the same id in both"},
+		{vendors.ErrIDMismatch, IDMismatch, "; send the same id in both"},
 	} {
 		if errors.Is(err, c.cause) {
 			return Answer{c.result, err.Error() + c.fix}

@@ -9,21 +9,21 @@ import (
 	"time"
 
 	"github.com/calhook/calhook/internal/receiver"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 // throttle breaks a call from its first try until d later.
-func throttle(name string, d time.Duration) func(string) testbed.Fault {
+func throttle(name string, d time.Duration) func(string) testkit.Fault {
 	var until time.Time
-	return func(call string) testbed.Fault {
+	return func(call string) testkit.Fault {
 		if call == name && until.IsZero() {
 			until = time.Now().Add(d)
 		}
 		if call == name && time.Now().Before(until) {
-			return testbed.Throttle
+			return testkit.Throttle
 		}
-		return testbed.None
+		return testkit.None
 	}
 }
 
@@ -49,9 +49,9 @@ func TestThrottlingIsOutlasted(t *testing.T) {
 func TestADeadConnectionAndThenThrottling(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p := r.start()
-		dead, throttled := testbed.Once("claim", testbed.Hang), throttle("claim", time.Second)
-		p.Break(func(call string) testbed.Fault {
-			if fault := dead(call); fault != testbed.None {
+		dead, throttled := testkit.Once("claim", testkit.Hang), throttle("claim", time.Second)
+		p.Break(func(call string) testkit.Fault {
+			if fault := dead(call); fault != testkit.None {
 				return fault
 			}
 			return throttled(call)
@@ -61,13 +61,13 @@ func TestADeadConnectionAndThenThrottling(t *testing.T) {
 }
 
 func TestThreeCallsInTenFail(t *testing.T) {
-	run(t, source.CalSpark, func(r *rig) {
+	run(t, vendors.CalSpark, func(r *rig) {
 		p, random := r.start(), rand.New(rand.NewPCG(1, 0))
-		p.Break(func(string) testbed.Fault {
+		p.Break(func(string) testkit.Fault {
 			if random.IntN(10) < 3 {
-				return testbed.Error
+				return testkit.Error
 			}
-			return testbed.None
+			return testkit.None
 		})
 		for range 1000 {
 			p.try(secret, receiver.Accepted)
@@ -76,7 +76,7 @@ func TestThreeCallsInTenFail(t *testing.T) {
 }
 
 func TestASlowServiceIsNotCalledTwice(t *testing.T) {
-	run(t, source.Calberry, func(r *rig) {
+	run(t, vendors.Calberry, func(r *rig) {
 		var mu sync.Mutex
 		p, random := r.start(), rand.New(rand.NewPCG(1, 0))
 		p.Latency = 0
@@ -100,7 +100,7 @@ func TestASlowServiceIsNotCalledTwice(t *testing.T) {
 func TestAConfirmationGetsTwoSeconds(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p := r.start()
-		p.Break(testbed.Always("confirm", testbed.Hang))
+		p.Break(testkit.Always("confirm", testkit.Hang))
 		if took := p.expect(r.request("ev", secret), receiver.Accepted).took; took < 2*time.Second || took > 2100*time.Millisecond {
 			r.t.Errorf("the answer took %s", took)
 		}

@@ -8,21 +8,21 @@ import (
 	"time"
 
 	"github.com/calhook/calhook/internal/receiver"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
 const budget = 8 * time.Second
 
 func TestEveryCallBrokenEveryWay(t *testing.T) {
-	for _, v := range source.All {
+	for _, v := range vendors.All {
 		calls := []string{"secret", "previous", "claim", "send", "confirm"}
 		if v.UnsignedID {
 			calls = append(calls, "pin")
 		}
 		for _, call := range calls {
-			for _, fault := range testbed.Faults {
+			for _, fault := range testkit.Faults {
 				for _, lasting := range []bool{false, true} {
 					t.Run(fmt.Sprintf("%s/%s/%s/lasting=%t", v.Name, call, fault, lasting), func(t *testing.T) {
 						run(t, v, func(r *rig) { breakCall(r, call, fault, lasting) })
@@ -33,25 +33,25 @@ func TestEveryCallBrokenEveryWay(t *testing.T) {
 	}
 }
 
-func breakCall(r *rig, call string, fault testbed.Fault, lasting bool) {
+func breakCall(r *rig, call string, fault testkit.Fault, lasting bool) {
 	t := r.t
 	r.PutSecret(r.vendor.Name, "whsec_0123456789_next") // so that the path reads both secrets
 	healthy := r.start().expect(r.request("baseline", secret), receiver.Accepted)
 	r.expectMessages(1)
 
 	p := r.start()
-	if p.Break(testbed.Once(call, fault)); lasting {
-		p.Break(testbed.Always(call, fault))
+	if p.Break(testkit.Once(call, fault)); lasting {
+		p.Break(testkit.Always(call, fault))
 	}
 	first := p.post(r.request("ev", secret))
 	queued := len(r.Drain(r.vendor.Name))
-	if tries := p.Calls()[call]; tries < 1 || tries > 20 || (fault == testbed.Denied && tries > 1) {
+	if tries := p.Calls()[call]; tries < 1 || tries > 20 || (fault == testkit.Denied && tries > 1) {
 		t.Errorf("the call was tried %d times", tries)
 	}
 
 	want := receiver.Accepted
 	switch {
-	case (!lasting && fault != testbed.Denied) || fault == testbed.Slow || call == "confirm":
+	case (!lasting && fault != testkit.Denied) || fault == testkit.Slow || call == "confirm":
 	case call == "secret" || call == "previous":
 		want = receiver.SecretUnavailable
 	default:
@@ -76,7 +76,7 @@ func breakCall(r *rig, call string, fault testbed.Fault, lasting bool) {
 	if retry := p.post(r.request("ev", secret)); retry.status != 200 {
 		t.Errorf("the retry got %s", retry.Result)
 	}
-	time.Sleep(2 * testbed.LateBy)
+	time.Sleep(2 * testkit.LateBy)
 	r.expectMessages(1 - queued)
 	if state := r.Record(r.vendor.Name, "ev").State; state != dedupe.Queued {
 		t.Errorf("the record ends as %q", state)
@@ -100,7 +100,7 @@ func TestEveryCallSlow(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		r.PutSecret(r.vendor.Name, "whsec_0123456789_next")
 		p, start := r.start(), time.Now()
-		p.Break(func(string) testbed.Fault { return testbed.Slow })
+		p.Break(func(string) testkit.Fault { return testkit.Slow })
 		p.Warm(start)
 		p.expect(r.request("ev", secret), receiver.Accepted)
 		if took := time.Since(start); took > budget {
@@ -113,7 +113,7 @@ func TestEveryCallSlow(t *testing.T) {
 func TestColdStartCountsAgainstTheBudget(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p, start := r.start(), time.Now()
-		p.Break(testbed.Always("send", testbed.Hang))
+		p.Break(testkit.Always("send", testkit.Hang))
 		time.Sleep(2 * time.Second)
 		p.Warm(start)
 		p.expect(r.request("ev", secret), receiver.StorageUnavailable)
@@ -129,7 +129,7 @@ func TestColdStartCountsAgainstTheBudget(t *testing.T) {
 func TestSoonerDeadline(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p := r.start()
-		p.Break(testbed.Always("claim", testbed.Hang))
+		p.Break(testkit.Always("claim", testkit.Hang))
 		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 		defer cancel()
 		if o := p.invoke(ctx, r.request("ev", secret).Encode("/", time.Now(), false)); o.status != 503 || ctx.Err() != nil {
@@ -141,7 +141,7 @@ func TestSoonerDeadline(t *testing.T) {
 func TestTheOneRepeat(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p := r.start()
-		p.Break(testbed.Always("confirm", testbed.Error))
+		p.Break(testkit.Always("confirm", testkit.Error))
 		p.expect(r.request("ev", secret), receiver.Accepted)
 		if p.lastLine()["Unconfirmed"] != 1.0 {
 			r.t.Errorf("not counted: %v", p.lastLine())

@@ -9,8 +9,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"github.com/calhook/calhook/internal/gateway"
-	"github.com/calhook/calhook/internal/hedge"
+	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/receiver/hedge"
 	"github.com/calhook/calhook/pkg/dedupe"
 	"github.com/calhook/calhook/pkg/message"
 	"github.com/calhook/calhook/pkg/verify"

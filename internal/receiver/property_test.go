@@ -15,14 +15,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"pgregory.net/rapid"
 
-	"github.com/calhook/calhook/internal/localaws"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/message"
 )
 
 func TestMain(m *testing.M) {
-	testbed.Must(0, flag.Set("rapid.seed", "1")) // the command line can still choose another
+	testkit.Must(0, flag.Set("rapid.seed", "1")) // the command line can still choose another
 	os.Exit(m.Run())
 }
 
@@ -36,7 +36,7 @@ type attempt struct {
 	Event   string
 	After   time.Duration
 	Latency time.Duration
-	Faults  map[string][]testbed.Fault // for each try of each call
+	Faults  map[string][]testkit.Fault // for each try of each call
 }
 
 var histories = rapid.Custom(func(t *rapid.T) history {
@@ -46,17 +46,17 @@ var histories = rapid.Custom(func(t *rapid.T) history {
 			Event:   rapid.SampledFrom([]string{"a", "b"}).Draw(t, "event"),
 			After:   rapid.SampledFrom([]time.Duration{0, 7 * ms, 6 * time.Minute, 15 * ms, time.Minute, 299 * time.Second, 30 * time.Minute}).Draw(t, "after"),
 			Latency: time.Duration(rapid.IntRange(1, 90).Draw(t, "latency")) * ms,
-			Faults:  map[string][]testbed.Fault{},
+			Faults:  map[string][]testkit.Fault{},
 		}
 		for _, call := range []string{"secret", "pin", "claim", "send", "confirm"} {
-			a.Faults[call] = rapid.SliceOfN(rapid.SampledFrom(testbed.Faults), 0, 3).Draw(t, call)
+			a.Faults[call] = rapid.SliceOfN(rapid.SampledFrom(testkit.Faults), 0, 3).Draw(t, call)
 			if rapid.Bool().Draw(t, "healthy") {
 				a.Faults[call] = nil
 			}
 		}
 		return a
 	})
-	return history{rapid.IntRange(0, len(source.All)-1).Draw(t, "vendor"), rapid.SliceOfN(attempts, 2, 8).Draw(t, "deliveries")}
+	return history{rapid.IntRange(0, len(vendors.All)-1).Draw(t, "vendor"), rapid.SliceOfN(attempts, 2, 8).Draw(t, "deliveries")}
 })
 
 // A design handles one delivery, and reports whether it acknowledged it.
@@ -70,9 +70,9 @@ func claimSendConfirm(p *process, id string) bool {
 func putThenSend(p *process, id string) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), budget)
 	defer cancel()
-	account, vendor := testbed.Open(p.SDK()), p.rig.vendor.Name
+	account, vendor := testkit.Open(p.SDK()), p.rig.vendor.Name
 	_, err := account.Ledger.Client.PutItem(ctx, &dynamodb.PutItemInput{
-		TableName:           aws.String(localaws.Table),
+		TableName:           aws.String(standin.Table),
 		Item:                map[string]types.AttributeValue{"pk": &types.AttributeValueMemberS{Value: id}},
 		ConditionExpression: aws.String("attribute_not_exists(pk)"),
 	})
@@ -97,9 +97,9 @@ func (w *witness) deliver(d design, a attempt) {
 	time.Sleep(a.After)
 	p, tries := w.rig.start(), map[string]int{}
 	p.Latency = a.Latency
-	p.Break(func(call string) testbed.Fault {
+	p.Break(func(call string) testkit.Fault {
 		if tries[call]++; tries[call] > len(a.Faults[call]) {
-			return testbed.None
+			return testkit.None
 		}
 		return a.Faults[call][tries[call]-1]
 	})
@@ -126,7 +126,7 @@ func (w *witness) consume() {
 
 func play(t *testing.T, d design, h history) *witness {
 	w := &witness{messages: map[string]int{}, firstDone: map[[2]string]time.Time{}}
-	run(t, source.All[h.Vendor], func(r *rig) {
+	run(t, vendors.All[h.Vendor], func(r *rig) {
 		w.rig = r
 		var running sync.WaitGroup
 		for _, a := range h.Deliveries {
@@ -134,13 +134,13 @@ func play(t *testing.T, d design, h history) *witness {
 		}
 		running.Wait()
 		for _, event := range []string{"a", "b"} { // the vendor's last retry finds AWS well
-			w.deliver(d, attempt{Event: event, After: 2 * testbed.LateBy})
+			w.deliver(d, attempt{Event: event, After: 2 * testkit.LateBy})
 		}
 	})
 	for _, event := range []string{"a", "b"} {
 		n, sent, confirmed := w.messages[event], w.firstDone[[2]string{"send", event}], w.firstDone[[2]string{"confirm", event}]
 		// A delivery that claimed just before the confirmation can land its send this much later.
-		straggler := budget + testbed.LateBy
+		straggler := budget + testkit.LateBy
 		switch {
 		case n == 0:
 			w.violations = append(w.violations, "lost: "+event+" never reached the queue")

@@ -11,10 +11,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"github.com/calhook/calhook/internal/gateway"
-	"github.com/calhook/calhook/internal/hedge"
+	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/receiver/hedge"
 	"github.com/calhook/calhook/internal/secrets"
-	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
@@ -27,7 +27,7 @@ const (
 
 // A Receiver takes one vendor's webhooks. It is safe for concurrent use.
 type Receiver struct {
-	vendor  source.Vendor
+	vendor  vendors.Vendor
 	config  Config
 	secrets *secrets.Cache
 	ledger  dedupe.Ledger
@@ -40,7 +40,7 @@ type Receiver struct {
 }
 
 // New makes a receiver that calls report once for each request.
-func New(v source.Vendor, c Config, sdk aws.Config, report func(context.Context, *Report)) *Receiver {
+func New(v vendors.Vendor, c Config, sdk aws.Config, report func(context.Context, *Report)) *Receiver {
 	// Package hedge repeats calls. The SDK's retries can sleep for seconds.
 	sdk.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
 	store := secrets.Store{Client: secretsmanager.NewFromConfig(sdk), ID: c.SecretID, Rule: v.Secret}

@@ -12,10 +12,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/receiver"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
@@ -24,7 +24,7 @@ func TestToleranceIsInclusiveBothWays(t *testing.T) {
 		for seconds, want := range map[time.Duration]receiver.Result{
 			-301: receiver.StaleTimestamp, -300: receiver.Accepted, 300: receiver.Accepted, 301: receiver.FutureTimestamp,
 		} {
-			d := source.Delivery{Event: source.Event{ID: seconds.String()}, At: time.Now().Add(seconds * time.Second), Secrets: []string{secret}}
+			d := vendors.Delivery{Event: vendors.Event{ID: seconds.String()}, At: time.Now().Add(seconds * time.Second), Secrets: []string{secret}}
 			r.start().expect(r.vendor.Request(d), want)
 		}
 		r.expectMessages(2)
@@ -32,11 +32,11 @@ func TestToleranceIsInclusiveBothWays(t *testing.T) {
 }
 
 func TestExpiriesAreInSeconds(t *testing.T) {
-	run(t, source.CalSpark, func(r *rig) {
+	run(t, vendors.CalSpark, func(r *rig) {
 		time.Sleep(time.Until(time.Unix(1791892800, 0)))
 		r.start().expect(r.request("ev", secret), receiver.Accepted)
 		got := map[string]string{}
-		for _, it := range testbed.Must(r.Ledger.Client.Scan(r.t.Context(), &dynamodb.ScanInput{TableName: aws.String(localaws.Table)})).Items {
+		for _, it := range testkit.Must(r.Ledger.Client.Scan(r.t.Context(), &dynamodb.ScanInput{TableName: aws.String(standin.Table)})).Items {
 			prefix, _, _ := strings.Cut(it["pk"].(*types.AttributeValueMemberS).Value, "#")
 			got[prefix] = it["ttl"].(*types.AttributeValueMemberN).Value
 		}
@@ -76,9 +76,9 @@ func TestUnreadablePayloads(t *testing.T) {
 }
 
 func TestLargestEscapedBody(t *testing.T) {
-	run(t, source.CalSpark, func(r *rig) {
+	run(t, vendors.CalSpark, func(r *rig) {
 		body := `{"a":"` + strings.Repeat("<", 358400-8) + `"}`
-		request := r.vendor.Request(source.Delivery{Event: source.Event{ID: "ev"}, Body: []byte(body), At: time.Now(), Secrets: []string{secret}})
+		request := r.vendor.Request(vendors.Delivery{Event: vendors.Event{ID: "ev"}, Body: []byte(body), At: time.Now(), Secrets: []string{secret}})
 		payload := strings.ReplaceAll(string(request.Encode("/", time.Now(), false)), "<", `\u003c`)
 		if o := r.start().invoke(context.Background(), []byte(payload)); o.Result != receiver.Accepted {
 			r.t.Errorf("got %s", o.Result)
@@ -91,7 +91,7 @@ type panicking struct{}
 func (panicking) Do(*http.Request) (*http.Response, error) { panic("a bug") }
 
 func TestPanicIsNoLambdaError(t *testing.T) {
-	run(t, source.Calberry, func(r *rig) {
+	run(t, vendors.Calberry, func(r *rig) {
 		r.vendor.Read = nil
 		expectPlace := func(p *process, file string) {
 			line := p.lastLine()

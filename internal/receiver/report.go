@@ -13,9 +13,9 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambdacontext"
 
-	"github.com/calhook/calhook/internal/gateway"
-	"github.com/calhook/calhook/internal/hedge"
-	"github.com/calhook/calhook/internal/source"
+	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/receiver/hedge"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 // ProbeAgent is the User-Agent of a deliberate forgery, which must not page
@@ -26,8 +26,8 @@ const ProbeAgent = "calhook-doctor"
 type Report struct {
 	Answer
 	Vendor    string
-	Event     source.Event // known only once verified
-	Attempt   int          // zero if the vendor does not say
+	Event     vendors.Event // known only once verified
+	Attempt   int           // zero if the vendor does not say
 	GatewayID string
 	Probe     bool
 	Signed    bool // it bears some vendor's signature header
@@ -44,11 +44,11 @@ type Step struct {
 	Took time.Duration
 }
 
-func (report *Report) describe(v source.Vendor, request gateway.Request) {
+func (report *Report) describe(v vendors.Vendor, request gateway.Request) {
 	report.GatewayID = request.ID
 	report.Attempt, _ = strconv.Atoi(request.Headers.Get(v.AttemptHeader))
 	report.Probe = request.Headers.Get("User-Agent") == ProbeAgent
-	report.Signed = slices.ContainsFunc(source.All, func(v source.Vendor) bool { return request.Headers.Get(v.SignatureHeader) != "" })
+	report.Signed = slices.ContainsFunc(vendors.All, func(v vendors.Vendor) bool { return request.Headers.Get(v.SignatureHeader) != "" })
 }
 
 type count struct {

@@ -12,19 +12,19 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/calhook/calhook/internal/gateway"
 	"github.com/calhook/calhook/internal/receiver"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 func TestLogLine(t *testing.T) {
-	run(t, source.CalSpark, func(r *rig) {
+	run(t, vendors.CalSpark, func(r *rig) {
 		p, request := r.start(), r.request(`e"v`, secret)
 		request.ID, request.Headers[r.vendor.AttemptHeader] = "gw", "2"
 		p.expect(request, receiver.Accepted)
 		var want map[string]any
-		testbed.Check(r.t, json.Unmarshal([]byte(`{"level":"INFO","vendor":"calspark","result":"accepted","event_id":"e\"v","attempt":2,
+		testkit.Check(r.t, json.Unmarshal([]byte(`{"level":"INFO","vendor":"calspark","result":"accepted","event_id":"e\"v","attempt":2,
 			"ms":{"total":25,"verify":5,"pin":5,"claim":5,"send":5,"confirm":5},"gateway_id":"gw","Accepted":1,"SignatureFailed":0,"FunctionName":"a-function",
 			"_aws":{"Timestamp":946684800000,"CloudWatchMetrics":[{"Namespace":"calhook","Dimensions":[["FunctionName"]],"Metrics":[{"Name":"Accepted"},{"Name":"SignatureFailed"}]}]}}`), &want))
 		got := p.lastLine()
@@ -36,7 +36,7 @@ func TestLogLine(t *testing.T) {
 }
 
 func TestLogOmitsTheRequestThatAWSQuotes(t *testing.T) {
-	run(t, source.Calberry, func(r *rig) {
+	run(t, vendors.Calberry, func(r *rig) {
 		p := r.start()
 		p.answerWith("PutItem", 400, `{"__type":"InvalidSignatureException","message":"No match.\n\nPOST\nx-amz-security-token:a-token"}`)
 		p.expect(r.request("ev", secret), receiver.StorageUnavailable)
@@ -52,7 +52,7 @@ func provoke(r *rig) (*process, map[string][]string) {
 	post := func(name string, request gateway.Request) {
 		p.post(request)
 		emitted[name] = nil
-		line := testbed.Node{Value: p.lastLine()}
+		line := testkit.Node{Value: p.lastLine()}
 		for _, d := range line.At("_aws.CloudWatchMetrics").Items() {
 			for _, m := range d.At("Metrics").Items() {
 				if metric := m.At("Name").String(); line.At(metric).Value == 1.0 {
@@ -67,17 +67,17 @@ func provoke(r *rig) (*process, map[string][]string) {
 	probe := r.request("ev", "whsec_forged")
 	probe.Headers["User-Agent"] = receiver.ProbeAgent
 	post("probe", probe)
-	post("invalid", r.vendor.Request(source.Delivery{Event: source.Event{ID: "x"}, Body: []byte(`{"A sample":]`), At: time.Now(), Secrets: []string{secret}}))
+	post("invalid", r.vendor.Request(vendors.Delivery{Event: vendors.Event{ID: "x"}, Body: []byte(`{"A sample":]`), At: time.Now(), Secrets: []string{secret}}))
 	large := r.request("ev", secret)
 	large.Body = make([]byte, 5<<20)
 	post("too large", large)
 	post("too large, unsigned", gateway.Request{Body: large.Body})
-	for _, other := range source.All {
+	for _, other := range vendors.All {
 		if other.Name != r.vendor.Name {
-			post("another vendor's", other.Request(source.Delivery{At: time.Now(), Secrets: []string{secret}}))
+			post("another vendor's", other.Request(vendors.Delivery{At: time.Now(), Secrets: []string{secret}}))
 		}
 	}
-	p.Break(testbed.Always("confirm", testbed.Error))
+	p.Break(testkit.Always("confirm", testkit.Error))
 	post("unconfirmed", r.request("ev2", secret))
 	return p, emitted
 }
@@ -110,32 +110,32 @@ func TestAlarmsAndGraphsNameRealMetrics(t *testing.T) {
 		"AWS/ApiGateway Count [[ApiId]]", "AWS/ApiGateway 4xx [[ApiId]]", "AWS/ApiGateway 5xx [[ApiId]]", "AWS/ApiGateway Latency [[ApiId]]",
 		"AWS/SQS ApproximateAgeOfOldestMessage [[QueueName]]", "AWS/SQS ApproximateNumberOfMessagesVisible [[QueueName]]",
 	}
-	run(t, source.Calberry, func(r *rig) {
+	run(t, vendors.Calberry, func(r *rig) {
 		_, emitted := provoke(r)
 		known = slices.Concat(append(slices.Collect(maps.Values(emitted)), known)...)
 	})
 
-	template, used := testbed.ReadTemplate("../../template.yaml"), map[string]bool{}
-	use := func(namespace, name, dimension testbed.Node) {
+	template, used := testkit.ReadTemplate("../../template.yaml"), map[string]bool{}
+	use := func(namespace, name, dimension testkit.Node) {
 		used[strings.TrimPrefix(namespace.String(), "!Sub ")+" "+name.String()+" [["+dimension.String()+"]]"] = true
 	}
 	for name, alarm := range template.OfType("AWS::CloudWatch::Alarm") {
 		if alarm.At("Properties.AlarmActions").String() != "[!Ref AlarmTopic]" {
 			t.Errorf("%s tells nobody", name)
 		}
-		dimension := append(alarm.At("Properties.Dimensions").Items(), testbed.Node{})[0]
+		dimension := append(alarm.At("Properties.Dimensions").Items(), testkit.Node{})[0]
 		use(alarm.At("Properties.Namespace"), alarm.At("Properties.MetricName"), dimension.At("Name"))
 	}
 	for _, filter := range template.OfType("AWS::Logs::MetricFilter") {
 		m := filter.At("Properties.MetricTransformations").Items()[0]
 		known = append(known, strings.TrimPrefix(m.At("MetricNamespace").String(), "!Sub ")+" "+m.At("MetricName").String()+" [[<nil>]]")
 	}
-	var dashboard testbed.Node
+	var dashboard testkit.Node
 	body := strings.TrimPrefix(template.At("Resources.Dashboard.Properties.DashboardBody").String(), "!Sub ")
-	testbed.Check(t, json.Unmarshal([]byte(body), &dashboard.Value))
+	testkit.Check(t, json.Unmarshal([]byte(body), &dashboard.Value))
 	for _, widget := range dashboard.At("widgets").Items() {
 		for _, row := range widget.At("properties.metrics").Items() {
-			cells := append(row.Items(), testbed.Node{})
+			cells := append(row.Items(), testkit.Node{})
 			use(cells[0], cells[1], cells[2])
 		}
 	}
@@ -148,8 +148,8 @@ func TestAlarmsAndGraphsNameRealMetrics(t *testing.T) {
 
 // An hour's least value must be 1 only if signatures failed and nothing was accepted.
 func TestOneBadSignatureOnAQuietNightIsAnAlarm(t *testing.T) {
-	template := testbed.ReadTemplate("../../template.yaml")
-	for _, v := range source.All {
+	template := testkit.ReadTemplate("../../template.yaml")
+	for _, v := range vendors.All {
 		alarm := template.At("Resources." + v.Title + "SignaturesAlarm.Properties")
 		got := fmt.Sprint(alarm.At("MetricName"), alarm.At("Statistic"), alarm.At("Period"), alarm.At("ComparisonOperator"), alarm.At("Threshold"))
 		if got != "SignatureFailed Minimum 3600 GreaterThanOrEqualToThreshold 1" {

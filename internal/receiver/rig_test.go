@@ -9,65 +9,65 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/calhook/calhook/internal/gateway"
-	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/receiver"
-	"github.com/calhook/calhook/internal/source"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
-const secret = localaws.ExampleSecret
+const secret = standin.ExampleSecret
 
 // A rig is one vendor's stack, under synctest's clock.
 type rig struct {
-	testbed.Account
+	testkit.Account
 	t       *testing.T
-	vendor  source.Vendor
-	standIn *localaws.Server
+	vendor  vendors.Vendor
+	standIn *standin.Server
 	config  receiver.Config
 }
 
 // A process is one execution environment, with its own cache and network.
 type process struct {
-	*testbed.Network
+	*testkit.Network
 	*receiver.Receiver
 	rig *rig
 	log bytes.Buffer
 }
 
 // run gives f a fresh rig, and then lets late calls land.
-func run(t *testing.T, v source.Vendor, f func(*rig)) {
+func run(t *testing.T, v vendors.Vendor, f func(*rig)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		defer time.Sleep(2 * testbed.LateBy)
+		defer time.Sleep(2 * testkit.LateBy)
 		f(newRig(t, v))
 	})
 }
 
 func eachVendor(t *testing.T, f func(*rig)) {
-	for _, v := range source.All {
+	for _, v := range vendors.All {
 		t.Run(v.Name, func(t *testing.T) { run(t, v, f) })
 	}
 }
 
-func newRig(t *testing.T, v source.Vendor) *rig {
-	r := &rig{t: t, vendor: v, standIn: localaws.New()}
-	r.Account = testbed.Open((&testbed.Network{Handler: r.standIn}).SDK())
-	settings := map[string]string{"TABLE_NAME": localaws.Table, "QUEUE_URL": r.QueueURL(v.Name), "SECRET_ID": v.Name}
-	r.config = testbed.Must(receiver.LoadConfig(func(name string) string { return settings[name] }))
+func newRig(t *testing.T, v vendors.Vendor) *rig {
+	r := &rig{t: t, vendor: v, standIn: standin.New()}
+	r.Account = testkit.Open((&testkit.Network{Handler: r.standIn}).SDK())
+	settings := map[string]string{"TABLE_NAME": standin.Table, "QUEUE_URL": r.QueueURL(v.Name), "SECRET_ID": v.Name}
+	r.config = testkit.Must(receiver.LoadConfig(func(name string) string { return settings[name] }))
 	return r
 }
 
 func (r *rig) start() *process {
-	p := &process{Network: &testbed.Network{Handler: r.standIn, Latency: 5 * time.Millisecond}, rig: r}
+	p := &process{Network: &testkit.Network{Handler: r.standIn, Latency: 5 * time.Millisecond}, rig: r}
 	p.Receiver = receiver.New(r.vendor, r.config, p.SDK(), receiver.LogTo(&p.log, "a-function"))
 	return p
 }
 
 // request is a sample event, signed now. Its body is the same on each retry.
 func (r *rig) request(id, key string) gateway.Request {
-	event := source.Event{ID: id, Type: r.vendor.SampleType}
-	return r.vendor.Request(source.Delivery{Event: event, Body: r.vendor.Sample(event, time.Unix(0, 0)), At: time.Now(), Secrets: []string{key}})
+	event := vendors.Event{ID: id, Type: r.vendor.SampleType}
+	return r.vendor.Request(vendors.Delivery{Event: event, Body: r.vendor.Sample(event, time.Unix(0, 0)), At: time.Now(), Secrets: []string{key}})
 }
 
 func (r *rig) expectMessages(want int) {
@@ -86,9 +86,9 @@ type outcome struct {
 func (p *process) invoke(ctx context.Context, payload []byte) outcome {
 	start := time.Now()
 	var response gateway.Response
-	testbed.Must(0, json.Unmarshal(testbed.Must(p.Invoke(ctx, payload)), &response))
+	testkit.Must(0, json.Unmarshal(testkit.Must(p.Invoke(ctx, payload)), &response))
 	o := outcome{status: response.Status, took: time.Since(start)}
-	testbed.Must(0, json.Unmarshal([]byte(response.Body), &o.Answer))
+	testkit.Must(0, json.Unmarshal([]byte(response.Body), &o.Answer))
 	return o
 }
 
@@ -110,18 +110,18 @@ func (p *process) expect(request gateway.Request, want receiver.Result) outcome 
 // answerWith makes one operation get a fixed reply, and have no effect.
 func (p *process) answerWith(operation string, status int, body string) {
 	p.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if localaws.Operation(r) != operation {
+		if standin.Operation(r) != operation {
 			p.rig.standIn.ServeHTTP(w, r)
 			return
 		}
 		w.WriteHeader(status)
-		testbed.Must(w.Write([]byte(body)))
+		testkit.Must(w.Write([]byte(body)))
 	})
 }
 
 // lastLine is the latest log line.
 func (p *process) lastLine() (line map[string]any) {
 	lines := bytes.Split(bytes.TrimSpace(p.log.Bytes()), []byte("\n"))
-	testbed.Must(0, json.Unmarshal(lines[len(lines)-1], &line))
+	testkit.Must(0, json.Unmarshal(lines[len(lines)-1], &line))
 	return line
 }

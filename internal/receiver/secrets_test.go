@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/calhook/calhook/internal/receiver"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/testkit"
 )
 
 // try delivers a new event signed with key.
@@ -102,11 +102,11 @@ func TestSecretIsReadAgainAfterFiveMinutes(t *testing.T) {
 }
 
 func TestSecretOutageWhileWarm(t *testing.T) {
-	for _, fault := range []testbed.Fault{testbed.Error, testbed.Hang} {
+	for _, fault := range []testkit.Fault{testkit.Error, testkit.Hang} {
 		eachVendor(t, func(r *rig) {
 			p := r.start()
 			p.try(secret, receiver.Accepted)
-			p.Break(testbed.Always("secret", fault))
+			p.Break(testkit.Always("secret", fault))
 			time.Sleep(59 * time.Minute)
 			p.try(secret, receiver.Accepted)
 			p.try("whsec_rotated_meanwhile", receiver.SecretUnavailable)
@@ -124,7 +124,7 @@ func TestSecretOutageWhileCold(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		for _, lasts := range []bool{false, true} {
 			p := r.start()
-			p.Break(testbed.Always("secret", testbed.Error))
+			p.Break(testkit.Always("secret", testkit.Error))
 			if p.Warm(time.Now()); lasts {
 				p.try(secret, receiver.SecretUnavailable)
 				time.Sleep(time.Second)
@@ -151,7 +151,7 @@ func TestFloodOfForgeries(t *testing.T) {
 		p := r.start()
 		flood(p, receiver.BadSignature, seconds/5+1)
 		time.Sleep(5 * time.Second)
-		p.Break(testbed.Always("secret", testbed.Throttle))
+		p.Break(testkit.Always("secret", testkit.Throttle))
 		flood(p, receiver.SecretUnavailable, (seconds/5+1)*20)
 		flood(startUnset(r), receiver.SecretUnavailable, seconds+1)
 	})

@@ -13,7 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"github.com/calhook/calhook/internal/gateway"
+	"github.com/calhook/calhook/internal/receiver/gateway"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/calhook/calhook/internal/hedge"
+	"github.com/calhook/calhook/internal/receiver/hedge"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/calhook/calhook/internal/localaws"
+	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/secrets"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/testkit"
 )
 
 func key(name string) string { return "whsec_0123456789_" + name }
@@ -61,7 +61,7 @@ func TestSetWhileReadsLag(t *testing.T) {
 }
 
 func play(t *testing.T, lag map[string]time.Duration, steps string) (result, valid string) {
-	account := testbed.Open((&testbed.Network{Handler: testbed.LagSecrets(localaws.New(), lag)}).SDK())
+	account := testkit.Open((&testkit.Network{Handler: testkit.LagSecrets(standin.New(), lag)}).SDK())
 	store := secrets.Store{Client: account.Secrets, ID: "calberry", Rule: secrets.Rule{PreviousFor: time.Hour}}
 	account.PutSecret(store.ID, key("old"))
 	time.Sleep(24 * time.Hour)
@@ -75,13 +75,13 @@ func play(t *testing.T, lag map[string]time.Duration, steps string) (result, val
 	for step := range strings.SplitSeq(steps, ", ") {
 		switch verb, name, _ := strings.Cut(step, " "); {
 		case verb == "wait":
-			time.Sleep(testbed.Must(time.ParseDuration(name)))
+			time.Sleep(testkit.Must(time.ParseDuration(name)))
 		case name == "junk":
 			account.PutSecret(store.ID, name)
 		case verb == "console":
 			account.PutSecret(store.ID, key(name))
 		default:
-			change := testbed.Must(store.Set(t.Context(), key(name), verb == "revoke"))
+			change := testkit.Must(store.Set(t.Context(), key(name), verb == "revoke"))
 			result = string(change.Result)
 			if change.Revoked {
 				result += " revoked"
@@ -103,11 +103,11 @@ func play(t *testing.T, lag map[string]time.Duration, steps string) (result, val
 func TestAFunctionSoonSeesALaggingPreviousStage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		lag := map[string]time.Duration{secrets.Previous: time.Second}
-		account := testbed.Open((&testbed.Network{Handler: testbed.LagSecrets(localaws.New(), lag)}).SDK())
+		account := testkit.Open((&testkit.Network{Handler: testkit.LagSecrets(standin.New(), lag)}).SDK())
 		cache := secrets.NewCache(secrets.Store{Client: account.Secrets, ID: "calberry", Rule: secrets.Rule{PreviousFor: time.Hour}})
 		account.PutSecret("calberry", key("new"))
 		for _, want := range []bool{false, true} {
-			if got := testbed.Must(cache.Match(t.Context(), func(held string) bool { return held == secrets.Example })); got != want {
+			if got := testkit.Must(cache.Match(t.Context(), func(held string) bool { return held == secrets.Example })); got != want {
 				t.Errorf("the old key matches: %t, want %t", got, want)
 			}
 			time.Sleep(5 * time.Second)
@@ -118,7 +118,7 @@ func TestAFunctionSoonSeesALaggingPreviousStage(t *testing.T) {
 func TestAStaleRevocationFails(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		lag := map[string]time.Duration{secrets.Current: time.Hour, secrets.Previous: time.Hour}
-		account := testbed.Open((&testbed.Network{Handler: testbed.LagSecrets(localaws.New(), lag)}).SDK())
+		account := testkit.Open((&testkit.Network{Handler: testkit.LagSecrets(standin.New(), lag)}).SDK())
 		account.PutSecret("calberry", key("leaked"))
 		_, err := secrets.Store{Client: account.Secrets, ID: "calberry"}.Set(t.Context(), key("new"), true)
 		if err == nil || !strings.Contains(err.Error(), "not revoked") {

@@ -12,22 +12,22 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/calhook/calhook/internal/localaws"
-	"github.com/calhook/calhook/internal/testbed"
+	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
-func open() (*localaws.Server, testbed.Account) {
-	standIn := localaws.New()
-	return standIn, testbed.Open((&testbed.Network{Handler: standIn}).SDK())
+func open() (*standin.Server, testkit.Account) {
+	standIn := standin.New()
+	return standIn, testkit.Open((&testkit.Network{Handler: standIn}).SDK())
 }
 
 // raw makes a DynamoDB call with no SDK in the way.
-func raw(standIn *localaws.Server, operation, fields string) (out map[string]any) {
+func raw(standIn *standin.Server, operation, fields string) (out map[string]any) {
 	r, w := httptest.NewRequest("POST", "/", strings.NewReader(`{"TableName":"calhook",`+fields+`}`)), httptest.NewRecorder()
 	r.Header.Set("X-Amz-Target", "DynamoDB_20120810."+operation)
 	standIn.ServeHTTP(w, r)
-	testbed.Must(0, json.Unmarshal(w.Body.Bytes(), &out))
+	testkit.Must(0, json.Unmarshal(w.Body.Bytes(), &out))
 	return out
 }
 
@@ -43,7 +43,7 @@ func TestStoredFormat(t *testing.T) {
 		Key: dedupe.Key{Vendor: "calberry", ID: "ev#1"}, Type: "booking.created", State: dedupe.Queued,
 		ReceivedAt: time.UnixMilli(1791892800250), ExpiresAt: time.Unix(1794484800, 0), Body: got.Body,
 	}
-	if diff := cmp.Diff(want, got); diff != "" || string(testbed.Must(got.Body.Bytes())) != "{}\r\n" {
+	if diff := cmp.Diff(want, got); diff != "" || string(testkit.Must(got.Body.Bytes())) != "{}\r\n" {
 		t.Errorf("read: %s", diff)
 	}
 
@@ -60,15 +60,15 @@ func TestStoredFormat(t *testing.T) {
 	}
 }
 
-func list(t *testing.T, account testbed.Account, q dedupe.Query) (all []dedupe.Record) {
+func list(t *testing.T, account testkit.Account, q dedupe.Query) (all []dedupe.Record) {
 	for page, err := range account.Ledger.List(t.Context(), q) {
-		all = append(all, testbed.Must(page, err)...)
+		all = append(all, testkit.Must(page, err)...)
 	}
 	return all
 }
 
 // fill stores seven events in each millisecond, a third of them pending.
-func fill(account testbed.Account, from, to int, body dedupe.Body) {
+func fill(account testkit.Account, from, to int, body dedupe.Body) {
 	for n := from; n < to; n++ {
 		account.Store(dedupe.Record{
 			Key:   dedupe.Key{Vendor: []string{"a", "b"}[n%2], ID: fmt.Sprintf("%05d", n)},
@@ -109,7 +109,7 @@ func TestLatestPageCostsTheSameAtAnySize(t *testing.T) {
 	cost := func() int {
 		before := standIn.Usage().ItemsRead
 		for _, err := range account.Ledger.List(t.Context(), dedupe.Query{Vendors: []string{"a"}, NewestFirst: true, PageSize: 20}) {
-			testbed.Check(t, err)
+			testkit.Check(t, err)
 			break
 		}
 		return standIn.Usage().ItemsRead - before
@@ -125,7 +125,7 @@ func TestLatestPageCostsTheSameAtAnySize(t *testing.T) {
 func TestGetAsksAgainForUnreadKeys(t *testing.T) {
 	standIn, account := open()
 	body := make([]byte, 350<<10)
-	testbed.Must(rand.Read(body))
+	testkit.Must(rand.Read(body))
 	fill(account, 0, 50, body)
 	if n := len(list(t, account, dedupe.Query{Vendors: []string{"a", "b"}})); n != 50 || standIn.Usage().Calls["BatchGetItem"] != 2 {
 		t.Errorf("got %d records from %v", n, standIn.Usage().Calls)

@@ -1,0 +1,146 @@
+// Package diagnose explains why a captured request does not verify.
+package diagnose
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/vendors"
+	"github.com/calhook/calhook/pkg/verify"
+)
+
+// A Capture is a request as someone saved it.
+type Capture struct {
+	Header string // the signature header, with or without its name
+	Body   []byte
+	Keys   []Key
+	At     time.Time
+	// Tolerance is the function's setting.
+	Tolerance time.Duration
+}
+
+// A Key is a secret to try.
+type Key struct {
+	Secret string
+	// Invalid says why the function would not have used it at the time, if so.
+	Invalid *Finding
+}
+
+// A Finding is one reason for a refusal.
+type Finding struct {
+	Cause  string `json:"cause"`
+	Detail string `json:"detail"`
+}
+
+// Explain returns no findings only if the vendor's function would take the signature.
+func Explain(v vendors.Vendor, c Capture) (findings []Finding) {
+	header := strings.TrimSpace(c.Header)
+	for _, owner := range vendors.All {
+		name, value, _ := strings.Cut(header, ":")
+		if !strings.EqualFold(strings.TrimSpace(name), owner.SignatureHeader) {
+			continue
+		}
+		if header = strings.TrimSpace(value); owner.Name != v.Name {
+			findings = append(findings, otherVendor(v, owner))
+			v = owner
+		}
+	}
+
+	sig, err := v.Scheme.Parse(header)
+	for _, other := range vendors.All {
+		if parsed, otherErr := other.Scheme.Parse(header); err != nil && otherErr == nil {
+			findings = append(findings, Finding{"header", receiver.Refusal(v, err).Detail}, otherVendor(v, other))
+			sig, err = parsed, nil
+		}
+	}
+	if err != nil {
+		return append(findings, Finding{"header", receiver.Refusal(v, err).Detail})
+	}
+
+	mismatch := explainMismatch(sig, c)
+	if err := sig.CheckTime(c.At, c.Tolerance); err != nil {
+		findings = append(findings, explainClock(sig, c.At, err, mismatch == nil))
+	}
+	return append(findings, mismatch...)
+}
+
+func otherVendor(asked, fits vendors.Vendor) Finding {
+	return Finding{"other_vendor",
+		fmt.Sprintf("the header follows %s's scheme, not %s's; check which URL each vendor was given", fits.Title, asked.Title)}
+}
+
+func explainClock(sig verify.Signature, at time.Time, err error, matches bool) Finding {
+	detail := err.Error()
+	switch {
+	case errors.Is(err, verify.ErrFuture) && time.UnixMilli(sig.Timestamp).Year() == at.Year():
+		detail += "; t seems to be in milliseconds, and must be in seconds"
+	case errors.Is(err, verify.ErrStale):
+		detail += "; it was signed at " + stamp(time.Unix(sig.Timestamp, 0))
+	}
+	if matches {
+		detail += "; the signature itself matches"
+	}
+	return Finding{"clock", detail}
+}
+
+// explainMismatch undoes the usual accidents, fewest first, until the signature fits.
+func explainMismatch(sig verify.Signature, c Capture) []Finding {
+	var keys []guess
+	for _, key := range c.Keys {
+		g := guess{value: key.Secret}
+		if key.Invalid != nil {
+			g.findings = []Finding{*key.Invalid}
+		}
+		keys = append(keys, g)
+	}
+	// The same value can be at both stages, and valid at only one.
+	slices.SortStableFunc(keys, func(a, b guess) int { return len(a.findings) - len(b.findings) })
+	for _, key := range slices.Clone(keys) {
+		keys = append(keys, key.undo(secretAccidents)...)
+	}
+	tried := map[string]bool{}
+	bodies := []guess{{value: string(c.Body)}}
+	for range 3 { // as captured, then after one accident, then two
+		var next []guess
+		for _, body := range bodies {
+			if tried[body.value] {
+				continue
+			}
+			tried[body.value] = true
+			raw := []byte(body.value)
+			for _, key := range keys {
+				if sig.Matches(raw, key.value) {
+					return slices.Concat(body.findings, key.findings)
+				}
+			}
+			if len(body.findings) < 2 {
+				next = append(next, body.undo(bodyAccidents)...)
+			}
+		}
+		bodies = next
+	}
+	return []Finding{{"unknown", "no usual change to the body or secret makes the signature match; " +
+		"most likely the secret is another endpoint's or was rotated, or the body was parsed and written out again"}}
+}
+
+// A guess is what the body or key may have been, and what then happened to it.
+type guess struct {
+	value    string
+	findings []Finding
+}
+
+func (g guess) undo(accidents []accident) (guesses []guess) {
+	for _, a := range accidents {
+		before := a.undo(g.value)
+		// Growing past the limit leads to nothing that the function would take.
+		if before != "" && before != g.value && len(before) <= max(len(g.value), gateway.MaxBody) {
+			guesses = append(guesses, guess{before, append(slices.Clone(g.findings), a.Finding)})
+		}
+	}
+	return guesses
+}

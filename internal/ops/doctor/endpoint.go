@@ -1,0 +1,68 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/calhook/calhook/internal/ops/deliver"
+	"github.com/calhook/calhook/internal/ops/stack"
+	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/secrets"
+	"github.com/calhook/calhook/internal/vendors"
+)
+
+// A patient is one vendor's part of the stack.
+type patient struct {
+	stack.Resources
+	stack  *stack.Stack
+	vendor vendors.Vendor
+	secret func() (secrets.Version, error)
+}
+
+func newPatient(ctx context.Context, s *stack.Stack, v vendors.Vendor) patient {
+	return patient{s.Of(v), s, v, sync.OnceValues(func() (secrets.Version, error) {
+		current, err := s.SecretOf(v).Read(ctx, secrets.Current)
+		return current, cmp.Or(err, current.Unusable)
+	})}
+}
+
+func (p patient) secretUsable(context.Context) (string, error) {
+	current, err := p.secret()
+	return "set at " + current.Created.Local().Format(time.RFC3339), err
+}
+
+func (p patient) forgeryRefused(ctx context.Context) (string, error) {
+	if current, _ := p.secret(); current.Unusable != nil {
+		return "", skip("with no secret the answer is a 503, which would set off an alarm")
+	}
+	// Not an event, so that even a broken function could not queue it.
+	return p.expect(ctx, receiver.BadSignature, vendors.Delivery{Body: []byte("a forgery"), Secrets: []string{rand.Text()}})
+}
+
+func (p patient) testEventAnswered(ctx context.Context) (string, error) {
+	d := vendors.Delivery{Event: vendors.Event{ID: "doctor_" + rand.Text(), Test: true}}
+	if !p.vendor.IsTest(p.vendor.Request(d)) {
+		return "", skip(p.vendor.Title + " has no marker for a test event, so one would be queued")
+	}
+	current, err := p.secret()
+	if err != nil {
+		return "", skip("there is no secret to sign with")
+	}
+	d.Secrets = []string{current.Key}
+	return p.expect(ctx, receiver.Test, d)
+}
+
+func (p patient) expect(ctx context.Context, want receiver.Result, d vendors.Delivery) (string, error) {
+	d.At = time.Now()
+	request := p.vendor.Request(d)
+	request.Headers["User-Agent"] = receiver.ProbeAgent
+	reply, err := deliver.Post(ctx, p.URL, request)
+	if err == nil && (reply.Result != want || reply.Status != want.Status()) {
+		err = fmt.Errorf("answered %d %s, not %s: %s", reply.Status, reply.Result, want, reply.Detail)
+	}
+	return fmt.Sprintf("answered %d %s", reply.Status, reply.Result), err
+}

@@ -1,0 +1,135 @@
+// Package stack finds a calhook stack's resources through its outputs.
+package stack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/vendors"
+	"github.com/calhook/calhook/pkg/dedupe"
+)
+
+// The SDK would wait on a silent service for ever.
+const callTimeout = 30 * time.Second
+
+// A SettingsError means that the options and files do not say which stack to ask for.
+type SettingsError struct{ error }
+
+// Options say which stack is meant. Empty fields come from SAM's file, and
+// then from the SDK's usual places.
+type Options struct {
+	Name, Profile, Region string
+	ConfigEnv             string
+	Local                 string // the stand-in's address; if set, the rest is ignored
+}
+
+// A Stack is a deployed or local calhook, with clients for it.
+type Stack struct {
+	Name       string
+	Profile    string // empty unless a flag or SAM's file chose one
+	Local      bool
+	AlarmTopic string
+
+	SDK     aws.Config
+	Ledger  dedupe.Ledger
+	SQS     *sqs.Client
+	Secrets *secretsmanager.Client
+
+	outputs, parameters map[string]string
+}
+
+// String says which stack this is, for a command to print when it changes something.
+func (s *Stack) String() string {
+	if s.Local {
+		return "calhook dev at " + strings.TrimPrefix(aws.ToString(s.SDK.BaseEndpoint), "http://")
+	}
+	return fmt.Sprintf("stack %q in %s", s.Name, s.SDK.Region)
+}
+
+// Resources are one vendor's part of a stack.
+type Resources struct{ URL, Secret, Queue, DeadLetters string }
+
+// Of returns a vendor's resources.
+func (s *Stack) Of(v vendors.Vendor) Resources {
+	output := func(name string) string { return s.outputs[v.Title+name] }
+	return Resources{output("Url"), output("Secret"), output("QueueUrl"), output("DeadLetterQueueUrl")}
+}
+
+// Find reads the stack's outputs.
+func Find(ctx context.Context, o Options) (*Stack, error) {
+	s := &Stack{Local: o.Local != "", outputs: map[string]string{}, parameters: map[string]string{}}
+	if s.Local {
+		s.Name, s.SDK = standin.Stack, standin.SDK("http://"+strings.TrimPrefix(o.Local, "http://"))
+	} else if err := s.configure(ctx, o); err != nil {
+		return nil, SettingsError{err}
+	}
+
+	out, err := cloudformation.NewFromConfig(s.SDK).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &s.Name},
+		func(o *cloudformation.Options) {
+			if s.Local { // it is running or it is not
+				o.RetryMaxAttempts = 1
+			}
+		})
+	if err != nil {
+		return nil, fmt.Errorf("cannot find %s: %w", s, err)
+	}
+	for _, found := range out.Stacks {
+		for _, output := range found.Outputs {
+			s.outputs[aws.ToString(output.OutputKey)] = aws.ToString(output.OutputValue)
+		}
+		for _, parameter := range found.Parameters {
+			s.parameters[aws.ToString(parameter.ParameterKey)] = aws.ToString(parameter.ParameterValue)
+		}
+	}
+	for _, v := range vendors.All {
+		if s.Of(v).Queue == "" {
+			return nil, fmt.Errorf("%s has no %sQueueUrl output: it is not calhook's, or its deploy has not finished", s, v.Title)
+		}
+	}
+	s.AlarmTopic = s.outputs["AlarmTopicArn"]
+	s.Ledger = dedupe.Ledger{Client: dynamodb.NewFromConfig(s.SDK), Table: s.outputs["TableName"]}
+	s.SQS, s.Secrets = sqs.NewFromConfig(s.SDK), secretsmanager.NewFromConfig(s.SDK)
+	return s, nil
+}
+
+// configure settles a deployed stack's name, profile and region.
+func (s *Stack) configure(ctx context.Context, o Options) error {
+	saved, err := readSAMConfig(o.ConfigEnv)
+	if err != nil {
+		return err
+	}
+	s.Name = cmp.Or(o.Name, saved.Name)
+	if s.Name == "" {
+		return errors.New("no stack is named")
+	}
+	// The file's region and profile are not for a stack other than the one it names.
+	if saved.Name != "" && saved.Name != s.Name {
+		saved = Options{}
+	}
+	s.Profile = cmp.Or(o.Profile, saved.Profile)
+	s.SDK, err = config.LoadDefaultConfig(ctx,
+		config.WithSharedConfigProfile(s.Profile),
+		config.WithRegion(cmp.Or(o.Region, saved.Region)),
+		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(callTimeout)))
+	if err != nil {
+		return err
+	}
+	// SAM ignores AWS_REGION, so advising it could split the two between regions.
+	if s.SDK.Region == "" {
+		return errors.New("no AWS region is set: set region in samconfig.toml, which SAM and calhook both read, or pass --region")
+	}
+	return nil
+}
