@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/vendors"
 )
 
@@ -87,7 +87,7 @@ var twoKB = event{size: 2048, content: typical}
 
 func (e event) request(v vendors.Vendor) gateway.Request {
 	id, body := newBody(e.size, e.content)
-	d := vendors.Delivery{Event: vendors.Event{ID: id, Type: v.SampleType}, Body: body, At: time.Now(), Secrets: []string{standin.ExampleSecret}}
+	d := vendors.Delivery{Event: vendors.Event{ID: id, Type: v.SampleType}, Body: body, At: time.Now(), Secrets: []string{secrets.Example}}
 	if e.forged {
 		d.Secrets = []string{"whsec_guessed"}
 	}

@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/calhook/calhook/internal/ops/deliver"
-	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/receiver/answer"
 	"github.com/calhook/calhook/internal/receiver/gateway"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/internal/vendors"
@@ -48,7 +48,7 @@ func devUnderLoad() {
 }
 
 func mustAccept(url string, r gateway.Request) {
-	if reply := testkit.Must(deliver.Post(context.Background(), url, r)); reply.Result != receiver.Accepted {
+	if reply := testkit.Must(deliver.Post(context.Background(), url, r)); reply.Result != answer.Accepted {
 		panic(reply)
 	}
 }

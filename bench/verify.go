@@ -6,15 +6,15 @@ import (
 
 	"github.com/stripe/stripe-go/v85/webhook"
 
-	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/pkg/verify"
 )
 
 // verifiers compares like with like: Stripe's scheme is the vendors' own.
 func verifiers() {
-	const secret = standin.ExampleSecret
+	const secret = secrets.Example
 	table("Body", "Calberry scheme", "CalSpark scheme", "stripe-go", "stripe-go ÷ the slower")
 	for _, size := range []int{200, 2048, 32 << 10, gateway.MaxBody} {
 		_, body := newBody(size, typical)

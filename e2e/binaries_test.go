@@ -19,6 +19,7 @@ import (
 
 	"github.com/calhook/calhook/internal/local/dev"
 	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/receiver"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/internal/testkit/lambdarun"
@@ -26,8 +27,8 @@ import (
 )
 
 func TestScenariosThroughTheBinaries(t *testing.T) {
-	stack, _ := runBinaries(t, serve(t, standin.New()).URL)
-	runScenarios(t, stack)
+	running, _ := runBinaries(t, serve(t, standin.New()).URL)
+	runScenarios(t, running)
 }
 
 func TestScenariosThroughDev(t *testing.T) {
@@ -94,7 +95,7 @@ func TestKilledAfterEachCall(t *testing.T) {
 		}
 		victim.Store(nil)
 		expect(t, start(t, command(v, server.URL)), sample(v, "ev"), retry)
-		if n := len(testkit.Open(standin.SDK(server.URL)).Drain(v.Name)); n != 1 {
+		if n := len(testkit.Open(stack.LocalSDK(server.URL)).Drain(v.Name)); n != 1 {
 			t.Errorf("killed at %s: %d messages", operation, n)
 		}
 	}
@@ -119,10 +120,7 @@ func TestConnectionsDieWhileIdle(t *testing.T) {
 	}
 	// Over HTTP/2, a second attempt would share the dead connection.
 	server.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
-	server.StartTLS()
-	t.Cleanup(server.Close)
-	roots := filepath.Join(t.TempDir(), "roots.pem")
-	testkit.Check(t, os.WriteFile(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	roots := startTLS(t, server)
 
 	cmd := command(v, server.URL)
 	cmd.Env = append(cmd.Env, "AWS_CA_BUNDLE="+roots)
@@ -134,40 +132,55 @@ func TestConnectionsDieWhileIdle(t *testing.T) {
 	expect(t, f, sample(v, "after silence"), accepted)
 }
 
-func TestInitConnectsWithoutCallingStorage(t *testing.T) {
+type openedDuringInit struct{}
+
+func TestFirstRequestUsesTheConnectionsOfInit(t *testing.T) {
 	standIn := standin.New()
 	cmd := command(vendors.Calberry, serve(t, standIn).URL)
-	connected := make(chan bool, 16)
+	var requested atomic.Bool
+	var onOld atomic.Int32
+	handshakes := make(chan bool, 16)
 	for _, service := range []string{"DYNAMODB", "SQS"} {
-		server := httptest.NewUnstartedServer(standIn)
-		server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
-			if state == http.StateNew {
-				connected <- true
+		server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			operation := standin.Operation(r)
+			if operation != "" && !requested.Load() {
+				t.Errorf("init called %s", operation)
 			}
+			if (operation == "PutItem" || operation == "SendMessage") && r.Context().Value(openedDuringInit{}) == true {
+				onOld.Add(1)
+			}
+			standIn.ServeHTTP(w, r)
+		}))
+		server.Config.ConnContext = func(ctx context.Context, _ net.Conn) context.Context {
+			return context.WithValue(ctx, openedDuringInit{}, !requested.Load())
 		}
-		server.Start()
-		t.Cleanup(server.Close)
-		cmd.Env = append(cmd.Env, "AWS_ENDPOINT_URL_"+service+"="+server.URL)
+		server.TLS = &tls.Config{VerifyConnection: func(tls.ConnectionState) error {
+			handshakes <- true
+			return nil
+		}}
+		cmd.Env = append(cmd.Env, "SSL_CERT_FILE="+startTLS(t, server), "AWS_ENDPOINT_URL_"+service+"="+server.URL)
 	}
 	f := start(t, cmd)
 	for range 2 {
 		select {
-		case <-connected:
+		case <-handshakes:
 		case <-time.After(time.Minute):
 			t.Fatal("init did not connect")
 		}
 	}
-	expect(t, f, []byte("{}"), "400 missing_signature")
-	if calls := standIn.Usage().Calls; calls["PutItem"]+calls["SendMessage"] > 0 {
-		t.Errorf("init made these calls: %v", calls)
+	time.Sleep(200 * time.Millisecond) // nothing shows when the client has pooled them
+	requested.Store(true)
+	expect(t, f, sample(vendors.Calberry, "ev"), accepted)
+	if n := onOld.Load(); n < 2 {
+		t.Errorf("%d of the claim and the send used a connection of init", n)
 	}
 }
 
-func TestFunctionsLinkOnlyWhatTheyRun(t *testing.T) {
-	deps := string(testkit.Must(exec.Command("go", "list", "-deps", "../functions/...").Output()))
-	for _, unwanted := range []string{"standin", "minidyn", "cobra", "cloudformation", "testkit"} {
-		if strings.Contains(deps, unwanted) {
-			t.Errorf("the functions link %s", unwanted)
-		}
-	}
+// startTLS returns a file with the server's certificate.
+func startTLS(t *testing.T, server *httptest.Server) string {
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	roots := filepath.Join(t.TempDir(), "roots.pem")
+	testkit.Check(t, os.WriteFile(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	return roots
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/aws/smithy-go"
 
 	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/pkg/dedupe"
@@ -284,7 +285,7 @@ func (p probe) secret(stage string) secrets.Version {
 }
 
 func runContract(t *testing.T, endpoint string, isMoto bool) {
-	account := testkit.Open(standin.SDK(endpoint))
+	account := testkit.Open(stack.LocalSDK(endpoint))
 	for i, c := range contract {
 		t.Run(c.name, func(t *testing.T) {
 			defer account.Drain("calberry")

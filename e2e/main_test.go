@@ -13,13 +13,15 @@ import (
 
 	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/ops/deliver"
+	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/internal/testkit/lambdarun"
 	"github.com/calhook/calhook/internal/vendors"
 )
 
-const secret = standin.ExampleSecret
+const secret = secrets.Example
 
 var (
 	binaries string
@@ -67,14 +69,14 @@ func runBinaries(t *testing.T, endpoint string, env ...string) (target, map[stri
 		cmd.Env = append(cmd.Env, env...)
 		functions[v.Name] = start(t, cmd)
 	}
-	return target{testkit.Open(standin.SDK(endpoint)), func(v vendors.Vendor, r gateway.Request, asBase64 bool) deliver.Reply {
+	return target{testkit.Open(stack.LocalSDK(endpoint)), func(v vendors.Vendor, r gateway.Request, asBase64 bool) deliver.Reply {
 		return replyIn(functions[v.Name].Invoke(r.Encode(v.Path(), time.Now(), asBase64)))
 	}}, functions
 }
 
 // overHTTP leaves the choice of base64 to the gateway in front.
 func overHTTP(t *testing.T, apiURL, endpoint string) target {
-	return target{testkit.Open(standin.SDK(endpoint)), func(v vendors.Vendor, r gateway.Request, _ bool) deliver.Reply {
+	return target{testkit.Open(stack.LocalSDK(endpoint)), func(v vendors.Vendor, r gateway.Request, _ bool) deliver.Reply {
 		return testkit.Must(deliver.Post(t.Context(), apiURL+v.Path(), r))
 	}}
 }

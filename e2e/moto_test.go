@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/internal/vendors"
 )
@@ -23,7 +24,7 @@ func startMoto(t *testing.T) string {
 	cmd.Env = append(os.Environ(), "MOTO_ACCOUNT_ID="+standin.Account)
 	background(t, cmd, port)
 
-	account := testkit.Open(standin.SDK("http://127.0.0.1:" + port))
+	account := testkit.Open(stack.LocalSDK("http://127.0.0.1:" + port))
 	table := as[dynamodb.CreateTableInput](template.At("Resources.Ledger.Properties").Value)
 	table.TableName = &account.Ledger.Table
 	testkit.Must(account.Ledger.Client.CreateTable(t.Context(), &table))
@@ -36,8 +37,8 @@ func startMoto(t *testing.T) string {
 }
 
 func TestScenariosOnMoto(t *testing.T) {
-	stack, _ := runBinaries(t, startMoto(t))
-	runScenarios(t, stack)
+	running, _ := runBinaries(t, startMoto(t))
+	runScenarios(t, running)
 }
 
 func TestContractOfMoto(t *testing.T) { runContract(t, startMoto(t), true) }

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/internal/vendors"
 )
@@ -35,7 +36,7 @@ func queueAttributes(resource string) map[string]string {
 }
 
 func TestStandInAgreesWithTheTemplate(t *testing.T) {
-	sdk := standin.SDK(serve(t, standin.New()).URL)
+	sdk := stack.LocalSDK(serve(t, standin.New()).URL)
 	account := testkit.Open(sdk)
 
 	type schema struct {

@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/internal/vendors"
 )
@@ -58,7 +59,7 @@ func needs(t *testing.T, v vendors.Vendor) (grants, keys []string) {
 		grants = append(grants, "logs:"+action+" map[Fn::GetAtt:[FunctionLogs Arn]]")
 	}
 
-	client := testkit.Open(standin.SDK(server.URL)).Ledger.Client
+	client := testkit.Open(stack.LocalSDK(server.URL)).Ledger.Client
 	for _, it := range testkit.Must(client.Scan(t.Context(), &dynamodb.ScanInput{TableName: new(standin.Table)})).Items {
 		pk := it["pk"].(*types.AttributeValueMemberS).Value
 		keys = append(keys, pk[:strings.LastIndex(pk, "#")]+"#*")

@@ -15,6 +15,7 @@ import (
 	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/ops/deliver"
 	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/vendors"
 )
 
@@ -63,7 +64,7 @@ func runDev(ctx context.Context, options dev.Options, demo bool) error {
 	} else if server.BridgeURL != "" {
 		note("Docker    %s, for local containers only", server.BridgeURL)
 	}
-	note("Secret    %s\n", standin.ExampleSecret)
+	note("Secret    %s\n", secrets.Example)
 	if demo {
 		if err := deliverSamples(ctx, server.APIURL); err != nil {
 			return &failure{exitRemote, err, ""}
@@ -91,9 +92,9 @@ func deliverSamples(ctx context.Context, apiURL string) error {
 		vendor     vendors.Vendor
 		id, secret string
 	}{
-		{vendors.Calberry, "ev_demo_1", standin.ExampleSecret},
-		{vendors.CalSpark, "ev_demo_2", standin.ExampleSecret},
-		{vendors.Calberry, "ev_demo_1", standin.ExampleSecret},
+		{vendors.Calberry, "ev_demo_1", secrets.Example},
+		{vendors.CalSpark, "ev_demo_2", secrets.Example},
+		{vendors.Calberry, "ev_demo_1", secrets.Example},
 		{vendors.Calberry, "ev_demo_3", "whsec_guessed"},
 	} {
 		d := vendors.Delivery{Event: vendors.Event{ID: sample.id}, At: time.Now(), Secrets: []string{sample.secret}}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/vendors"
 )
 
@@ -31,7 +31,7 @@ just now. The secret is the local example unless one is given.`,
 			return err
 		}
 		if d.Secrets == nil {
-			d.Secrets = []string{standin.ExampleSecret}
+			d.Secrets = []string{secrets.Example}
 		}
 		request := v.Request(d)
 		request.ID = rand.Text()

@@ -19,7 +19,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/calhook/calhook/internal/local/dev"
-	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/receiver"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/pkg/dedupe"
@@ -43,7 +43,7 @@ func TestScripts(t *testing.T) {
 			front := httptest.NewServer(c)
 			env.Defer(server.Close)
 			env.Defer(front.Close)
-			env.Values["cloud"], env.Values["account"] = c, testkit.Open(standin.SDK(server.AWSURL))
+			env.Values["cloud"], env.Values["account"] = c, testkit.Open(stack.LocalSDK(server.AWSURL))
 			env.Vars = append(env.Vars,
 				"LOCAL=--local="+strings.TrimPrefix(server.AWSURL, "http://"), "API="+server.APIURL, "PORT="+server.APIURL[strings.LastIndex(server.APIURL, ":")+1:],
 				"AWS_ENDPOINT_URL="+front.URL, "AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=local", "AWS_SECRET_ACCESS_KEY=local",

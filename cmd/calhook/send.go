@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calhook/calhook/internal/local/dev"
-	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/ops/deliver"
 	"github.com/calhook/calhook/internal/ops/stack"
+	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/vendors"
 )
 
@@ -102,7 +102,7 @@ func (a *app) destination(ctx context.Context, v vendors.Vendor, endpoint string
 			d.Secrets = []string{current.Key}
 		}
 	} else if d.Secrets == nil {
-		d.Secrets = []string{standin.ExampleSecret}
+		d.Secrets = []string{secrets.Example}
 	}
 
 	u, err := url.Parse(endpoint)

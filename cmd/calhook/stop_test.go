@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
@@ -38,7 +39,7 @@ func newReplayRig(t *testing.T, n int) *replayRig {
 	r := &replayRig{t: t, standIn: standin.New(), begun: make(chan struct{}, 1)}
 	server := httptest.NewServer(r)
 	t.Cleanup(server.Close)
-	r.Account = testkit.Open(standin.SDK(server.URL))
+	r.Account = testkit.Open(stack.LocalSDK(server.URL))
 	direct := testkit.Open((&testkit.Network{Handler: r.standIn}).SDK())
 	store := func(id, eventType string, at int) {
 		direct.Store(dedupe.Record{

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/receiver/answer"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/internal/vendors"
 )
@@ -33,12 +33,12 @@ func TestThrottlingIsOutlasted(t *testing.T) {
 			eachVendor(t, func(r *rig) {
 				// The process holds a key that is due to be read again, and no longer current.
 				p := r.start()
-				p.try(secret, receiver.Accepted)
+				p.try(secret, answer.Accepted)
 				r.PutSecret(r.vendor.Name, "whsec_0123456789_2")
 				time.Sleep(11 * time.Minute)
 				r.PutSecret(r.vendor.Name, "whsec_0123456789_3")
 				p.Break(throttle(call, d))
-				if o := p.expect(r.request("ev", "whsec_0123456789_2"), receiver.Accepted); o.took < d {
+				if o := p.expect(r.request("ev", "whsec_0123456789_2"), answer.Accepted); o.took < d {
 					r.t.Errorf("%s was not throttled", call)
 				}
 			})
@@ -56,7 +56,7 @@ func TestADeadConnectionAndThenThrottling(t *testing.T) {
 			}
 			return throttled(call)
 		})
-		p.try(secret, receiver.Accepted)
+		p.try(secret, answer.Accepted)
 	})
 }
 
@@ -70,7 +70,7 @@ func TestThreeCallsInTenFail(t *testing.T) {
 			return testkit.None
 		})
 		for range 1000 {
-			p.try(secret, receiver.Accepted)
+			p.try(secret, answer.Accepted)
 		}
 	})
 }
@@ -88,7 +88,7 @@ func TestASlowServiceIsNotCalledTwice(t *testing.T) {
 			r.standIn.ServeHTTP(w, req)
 		})
 		for i := range 50 {
-			p.expect(r.request(fmt.Sprint(i), secret), receiver.Accepted)
+			p.expect(r.request(fmt.Sprint(i), secret), answer.Accepted)
 		}
 		calls := p.Calls()
 		if n := calls["claim"] + calls["send"] + calls["confirm"]; n > 165 {
@@ -101,7 +101,7 @@ func TestAConfirmationGetsTwoSeconds(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p := r.start()
 		p.Break(testkit.Always("confirm", testkit.Hang))
-		if took := p.expect(r.request("ev", secret), receiver.Accepted).took; took < 2*time.Second || took > 2100*time.Millisecond {
+		if took := p.expect(r.request("ev", secret), answer.Accepted).took; took < 2*time.Second || took > 2100*time.Millisecond {
 			r.t.Errorf("the answer took %s", took)
 		}
 	})

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/receiver/answer"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
@@ -36,7 +36,7 @@ func TestEveryCallBrokenEveryWay(t *testing.T) {
 func breakCall(r *rig, call string, fault testkit.Fault, lasting bool) {
 	t := r.t
 	r.PutSecret(r.vendor.Name, "whsec_0123456789_next") // so that the path reads both secrets
-	healthy := r.start().expect(r.request("baseline", secret), receiver.Accepted)
+	healthy := r.start().expect(r.request("baseline", secret), answer.Accepted)
 	r.expectMessages(1)
 
 	p := r.start()
@@ -49,13 +49,13 @@ func breakCall(r *rig, call string, fault testkit.Fault, lasting bool) {
 		t.Errorf("the call was tried %d times", tries)
 	}
 
-	want := receiver.Accepted
+	want := answer.Accepted
 	switch {
 	case (!lasting && fault != testkit.Denied) || fault == testkit.Slow || call == "confirm":
 	case call == "secret" || call == "previous":
-		want = receiver.SecretUnavailable
+		want = answer.SecretUnavailable
 	default:
-		want = receiver.StorageUnavailable
+		want = answer.StorageUnavailable
 	}
 	switch {
 	case p.Killed():
@@ -89,9 +89,9 @@ func TestSendWithNoMessageID(t *testing.T) {
 		for _, body := range []string{"", "{}"} {
 			p := r.start()
 			p.answerWith("SendMessage", 200, body)
-			p.expect(r.request("ev", secret), receiver.StorageUnavailable)
+			p.expect(r.request("ev", secret), answer.StorageUnavailable)
 		}
-		r.start().expect(r.request("ev", secret), receiver.Accepted)
+		r.start().expect(r.request("ev", secret), answer.Accepted)
 		r.expectMessages(1)
 	})
 }
@@ -102,7 +102,7 @@ func TestEveryCallSlow(t *testing.T) {
 		p, start := r.start(), time.Now()
 		p.Break(func(string) testkit.Fault { return testkit.Slow })
 		p.Warm(start)
-		p.expect(r.request("ev", secret), receiver.Accepted)
+		p.expect(r.request("ev", secret), answer.Accepted)
 		if took := time.Since(start); took > budget {
 			r.t.Errorf("took %s", took)
 		}
@@ -116,7 +116,7 @@ func TestColdStartCountsAgainstTheBudget(t *testing.T) {
 		p.Break(testkit.Always("send", testkit.Hang))
 		time.Sleep(2 * time.Second)
 		p.Warm(start)
-		p.expect(r.request("ev", secret), receiver.StorageUnavailable)
+		p.expect(r.request("ev", secret), answer.StorageUnavailable)
 		if took := time.Since(start); took > budget {
 			r.t.Errorf("a cold answer took %s", took)
 		}
@@ -142,15 +142,15 @@ func TestTheOneRepeat(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p := r.start()
 		p.Break(testkit.Always("confirm", testkit.Error))
-		p.expect(r.request("ev", secret), receiver.Accepted)
+		p.expect(r.request("ev", secret), answer.Accepted)
 		if p.lastLine()["Unconfirmed"] != 1.0 {
 			r.t.Errorf("not counted: %v", p.lastLine())
 		}
 		p.Break(nil)
 		time.Sleep(5 * time.Minute)
-		p.expect(r.request("ev", secret), receiver.Accepted)
+		p.expect(r.request("ev", secret), answer.Accepted)
 		time.Sleep(7 * 24 * time.Hour)
-		p.expect(r.request("ev", secret), receiver.Duplicate)
+		p.expect(r.request("ev", secret), answer.Duplicate)
 		r.expectMessages(2)
 	})
 }

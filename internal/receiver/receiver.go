@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
+	"github.com/calhook/calhook/internal/receiver/answer"
 	"github.com/calhook/calhook/internal/receiver/gateway"
 	"github.com/calhook/calhook/internal/receiver/hedge"
 	"github.com/calhook/calhook/internal/secrets"
@@ -58,19 +59,33 @@ func New(v vendors.Vendor, c Config, sdk aws.Config, report func(context.Context
 // reach the vendor as a bare 500.
 func (r *Receiver) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	report := &Report{Vendor: r.vendor.Name, Started: time.Now()}
-	deadline := report.Started.Add(budget - time.Duration(r.coldStart.Swap(0)))
-	if limit, ok := ctx.Deadline(); ok && limit.Add(-answerTime).Before(deadline) {
-		deadline = limit.Add(-answerTime)
-	}
-	ctx, cancel := context.WithDeadline(ctx, deadline)
+	ctx, cancel := context.WithDeadline(ctx, r.deadline(ctx))
 	defer cancel()
 
-	func() {
-		defer hedge.Recover(&report.Cause)
-		report.Answer = noStorage
-		report.Answer = r.receive(ctx, payload, report)
-	}()
-	report.Took = time.Since(report.Started)
+	reply, err := r.handle(ctx, payload, report)
+	if err != nil {
+		reply = answer.ToError(r.vendor, err)
+	}
+	report.finish(reply, err)
 	r.report(ctx, report)
-	return gateway.Respond(report.Result.Status(), report.Answer), nil
+	return gateway.Respond(reply.Result.Status(), reply), nil
+}
+
+func (r *Receiver) deadline(ctx context.Context) time.Time {
+	deadline := time.Now().Add(budget - time.Duration(r.coldStart.Swap(0)))
+	limit, limited := ctx.Deadline()
+	if limited && limit.Add(-answerTime).Before(deadline) {
+		return limit.Add(-answerTime)
+	}
+	return deadline
+}
+
+func (r *Receiver) handle(ctx context.Context, payload []byte, report *Report) (_ answer.Answer, err error) {
+	defer hedge.Recover(&err)
+	request, err := gateway.Decode(payload)
+	report.describe(r.vendor, request)
+	if err != nil {
+		return answer.Answer{}, err
+	}
+	return r.receive(ctx, request, report)
 }

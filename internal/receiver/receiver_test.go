@@ -14,6 +14,7 @@ import (
 
 	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/receiver/answer"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
@@ -21,8 +22,8 @@ import (
 
 func TestToleranceIsInclusiveBothWays(t *testing.T) {
 	eachVendor(t, func(r *rig) {
-		for seconds, want := range map[time.Duration]receiver.Result{
-			-301: receiver.StaleTimestamp, -300: receiver.Accepted, 300: receiver.Accepted, 301: receiver.FutureTimestamp,
+		for seconds, want := range map[time.Duration]answer.Result{
+			-301: answer.StaleTimestamp, -300: answer.Accepted, 300: answer.Accepted, 301: answer.FutureTimestamp,
 		} {
 			d := vendors.Delivery{Event: vendors.Event{ID: seconds.String()}, At: time.Now().Add(seconds * time.Second), Secrets: []string{secret}}
 			r.start().expect(r.vendor.Request(d), want)
@@ -34,7 +35,7 @@ func TestToleranceIsInclusiveBothWays(t *testing.T) {
 func TestExpiriesAreInSeconds(t *testing.T) {
 	run(t, vendors.CalSpark, func(r *rig) {
 		time.Sleep(time.Until(time.Unix(1791892800, 0)))
-		r.start().expect(r.request("ev", secret), receiver.Accepted)
+		r.start().expect(r.request("ev", secret), answer.Accepted)
 		got := map[string]string{}
 		for _, it := range testkit.Must(r.Ledger.Client.Scan(r.t.Context(), &dynamodb.ScanInput{TableName: aws.String(standin.Table)})).Items {
 			prefix, _, _ := strings.Cut(it["pk"].(*types.AttributeValueMemberS).Value, "#")
@@ -49,7 +50,7 @@ func TestExpiriesAreInSeconds(t *testing.T) {
 func TestBodiesNotKept(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		r.config.KeepBodies = false
-		r.start().expect(r.request("ev", secret), receiver.Accepted)
+		r.start().expect(r.request("ev", secret), answer.Accepted)
 		if record := r.Record(r.vendor.Name, "ev"); record.State != dedupe.Queued || record.Body != nil {
 			r.t.Errorf("got %+v", record)
 		}
@@ -59,13 +60,13 @@ func TestBodiesNotKept(t *testing.T) {
 
 func TestUnreadablePayloads(t *testing.T) {
 	eachVendor(t, func(r *rig) {
-		for payload, want := range map[string]receiver.Result{
-			``:                                    receiver.InvalidEvent,
-			`[1]`:                                 receiver.InvalidEvent,
-			`{"body":"?","isBase64Encoded":true}`: receiver.InvalidEvent,
-			`null`:                                receiver.MissingSignature,
-			`{"headers":null,"body":null}`:        receiver.MissingSignature,
-			`{"body":"` + strings.Repeat("x", 6<<20) + `"}`: receiver.TooLarge,
+		for payload, want := range map[string]answer.Result{
+			``:                                    answer.InvalidEvent,
+			`[1]`:                                 answer.InvalidEvent,
+			`{"body":"?","isBase64Encoded":true}`: answer.InvalidEvent,
+			`null`:                                answer.MissingSignature,
+			`{"headers":null,"body":null}`:        answer.MissingSignature,
+			`{"body":"` + strings.Repeat("x", 6<<20) + `"}`: answer.TooLarge,
 		} {
 			p := r.start()
 			if o := p.invoke(context.Background(), []byte(payload)); o.Result != want || p.Calls() != nil || p.lastLine()["_aws"] != nil {
@@ -80,7 +81,7 @@ func TestLargestEscapedBody(t *testing.T) {
 		body := `{"a":"` + strings.Repeat("<", 358400-8) + `"}`
 		request := r.vendor.Request(vendors.Delivery{Event: vendors.Event{ID: "ev"}, Body: []byte(body), At: time.Now(), Secrets: []string{secret}})
 		payload := strings.ReplaceAll(string(request.Encode("/", time.Now(), false)), "<", `\u003c`)
-		if o := r.start().invoke(context.Background(), []byte(payload)); o.Result != receiver.Accepted {
+		if o := r.start().invoke(context.Background(), []byte(payload)); o.Result != answer.Accepted {
 			r.t.Errorf("got %s", o.Result)
 		}
 	})
@@ -100,13 +101,13 @@ func TestPanicIsNoLambdaError(t *testing.T) {
 			}
 		}
 		p := r.start()
-		p.expect(r.request("ev", secret), receiver.StorageUnavailable)
+		p.expect(r.request("ev", secret), answer.StorageUnavailable)
 		expectPlace(p, "pipeline.go")
 
 		sdk := p.SDK()
 		sdk.HTTPClient = panicking{}
 		p.Receiver = receiver.New(r.vendor, r.config, sdk, receiver.LogTo(&p.log, ""))
-		p.expect(r.request("ev", secret), receiver.SecretUnavailable)
+		p.expect(r.request("ev", secret), answer.SecretUnavailable)
 		expectPlace(p, "receiver_test.go")
 	})
 }

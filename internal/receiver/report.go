@@ -13,18 +13,15 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambdacontext"
 
+	"github.com/calhook/calhook/internal/receiver/answer"
 	"github.com/calhook/calhook/internal/receiver/gateway"
 	"github.com/calhook/calhook/internal/receiver/hedge"
 	"github.com/calhook/calhook/internal/vendors"
 )
 
-// ProbeAgent is the User-Agent of a deliberate forgery, which must not page
-// anyone. It changes nothing but that one metric.
-const ProbeAgent = "calhook-doctor"
-
 // A Report is what happened to one request. It holds no body, secret or signature.
 type Report struct {
-	Answer
+	answer.Answer
 	Vendor    string
 	Event     vendors.Event // known only once verified
 	Attempt   int           // zero if the vendor does not say
@@ -47,8 +44,21 @@ type Step struct {
 func (report *Report) describe(v vendors.Vendor, request gateway.Request) {
 	report.GatewayID = request.ID
 	report.Attempt, _ = strconv.Atoi(request.Headers.Get(v.AttemptHeader))
-	report.Probe = request.Headers.Get("User-Agent") == ProbeAgent
+	report.Probe = request.Headers.Get("User-Agent") == answer.ProbeAgent
 	report.Signed = slices.ContainsFunc(vendors.All, func(v vendors.Vendor) bool { return request.Headers.Get(v.SignatureHeader) != "" })
+}
+
+// time is deferred by each step.
+func (report *Report) time(step string, start time.Time) {
+	report.Steps = append(report.Steps, Step{step, time.Since(start)})
+}
+
+func (report *Report) finish(reply answer.Answer, err error) {
+	report.Answer = reply
+	report.Took = time.Since(report.Started)
+	if reply.Result.Status() == http.StatusServiceUnavailable {
+		report.Cause = err
+	}
 }
 
 type count struct {
@@ -60,22 +70,22 @@ type count struct {
 // is one only for what an alarm needs and AWS does not publish itself.
 func (report *Report) metrics() []count {
 	switch report.Result {
-	case Accepted, Duplicate:
+	case answer.Accepted, answer.Duplicate:
 		// The zero is what keeps the Signatures alarm quiet.
 		counts := []count{{"Accepted", 1}, {"SignatureFailed", 0}}
 		if report.Cause != nil {
 			return append(counts, count{"Unconfirmed", 1})
 		}
 		return counts
-	case MalformedSignature, StaleTimestamp, FutureTimestamp, BadSignature:
+	case answer.MalformedSignature, answer.StaleTimestamp, answer.FutureTimestamp, answer.BadSignature:
 		if !report.Probe {
 			return []count{{"SignatureFailed", 1}}
 		}
-	case InvalidEvent, IDMismatch:
+	case answer.InvalidEvent, answer.IDMismatch:
 		if report.Verified {
 			return []count{{"Invalid", 1}}
 		}
-	case TooLarge, MissingSignature:
+	case answer.TooLarge, answer.MissingSignature:
 		if report.Signed {
 			return []count{{"Invalid", 1}}
 		}
@@ -105,12 +115,14 @@ func LogTo(w io.Writer, function string) func(context.Context, *Report) {
 		}
 		level := slog.LevelInfo
 		if report.Result.Status() != http.StatusOK {
-			level, attrs = slog.LevelWarn, append(attrs, slog.String("detail", report.Detail))
+			level = slog.LevelWarn
+			attrs = append(attrs, slog.String("detail", report.Detail))
 		}
 		if report.Cause != nil {
 			// Below its first line, AWS's signature error quotes our request, session token included.
 			cause, _, _ := strings.Cut(report.Cause.Error(), "\n")
-			level, attrs = slog.LevelError, append(attrs, slog.String("cause", cause))
+			level = slog.LevelError
+			attrs = append(attrs, slog.String("cause", cause))
 		}
 		if bug, ok := errors.AsType[*hedge.Panic](report.Cause); ok {
 			attrs = append(attrs, slog.String("stack", bug.Stack))
@@ -128,7 +140,8 @@ func embed(report *Report, function string) (attrs []slog.Attr) {
 	}
 	d := directive{Namespace: "calhook", Dimensions: [][]string{{"FunctionName"}}}
 	for _, m := range report.metrics() {
-		d.Metrics, attrs = append(d.Metrics, metric{m.name}), append(attrs, slog.Uint64(m.name, m.value))
+		d.Metrics = append(d.Metrics, metric{m.name})
+		attrs = append(attrs, slog.Uint64(m.name, m.value))
 	}
 	if attrs == nil {
 		return nil

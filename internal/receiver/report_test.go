@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/receiver/answer"
 	"github.com/calhook/calhook/internal/receiver/gateway"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/internal/vendors"
@@ -22,7 +22,7 @@ func TestLogLine(t *testing.T) {
 	run(t, vendors.CalSpark, func(r *rig) {
 		p, request := r.start(), r.request(`e"v`, secret)
 		request.ID, request.Headers[r.vendor.AttemptHeader] = "gw", "2"
-		p.expect(request, receiver.Accepted)
+		p.expect(request, answer.Accepted)
 		var want map[string]any
 		testkit.Check(r.t, json.Unmarshal([]byte(`{"level":"INFO","vendor":"calspark","result":"accepted","event_id":"e\"v","attempt":2,
 			"ms":{"total":25,"verify":5,"pin":5,"claim":5,"send":5,"confirm":5},"gateway_id":"gw","Accepted":1,"SignatureFailed":0,"FunctionName":"a-function",
@@ -39,7 +39,7 @@ func TestLogOmitsTheRequestThatAWSQuotes(t *testing.T) {
 	run(t, vendors.Calberry, func(r *rig) {
 		p := r.start()
 		p.answerWith("PutItem", 400, `{"__type":"InvalidSignatureException","message":"No match.\n\nPOST\nx-amz-security-token:a-token"}`)
-		p.expect(r.request("ev", secret), receiver.StorageUnavailable)
+		p.expect(r.request("ev", secret), answer.StorageUnavailable)
 		if log := p.log.String(); !strings.Contains(log, "InvalidSignatureException") || strings.Contains(log, "a-token") {
 			r.t.Errorf("the log should name the error and hold no token: %s", log)
 		}
@@ -65,7 +65,7 @@ func provoke(r *rig) (*process, map[string][]string) {
 	post("unsigned", gateway.Request{Body: []byte("A sample")})
 	post("forged", r.request("ev", "whsec_forged"))
 	probe := r.request("ev", "whsec_forged")
-	probe.Headers["User-Agent"] = receiver.ProbeAgent
+	probe.Headers["User-Agent"] = answer.ProbeAgent
 	post("probe", probe)
 	post("invalid", r.vendor.Request(vendors.Delivery{Event: vendors.Event{ID: "x"}, Body: []byte(`{"A sample":]`), At: time.Now(), Secrets: []string{secret}}))
 	large := r.request("ev", secret)

@@ -11,12 +11,14 @@ import (
 
 	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/receiver/answer"
 	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/internal/vendors"
 )
 
-const secret = standin.ExampleSecret
+const secret = secrets.Example
 
 // A rig is one vendor's stack, under synctest's clock.
 type rig struct {
@@ -78,7 +80,7 @@ func (r *rig) expectMessages(want int) {
 }
 
 type outcome struct {
-	receiver.Answer
+	answer.Answer
 	status int
 	took   time.Duration
 }
@@ -98,7 +100,7 @@ func (p *process) post(request gateway.Request) outcome {
 	return p.invoke(ctx, request.Encode(p.rig.vendor.Path(), time.Now(), false))
 }
 
-func (p *process) expect(request gateway.Request, want receiver.Result) outcome {
+func (p *process) expect(request gateway.Request, want answer.Result) outcome {
 	p.rig.t.Helper()
 	o := p.post(request)
 	if o.Result != want {

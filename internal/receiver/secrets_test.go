@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/receiver/answer"
 	"github.com/calhook/calhook/internal/testkit"
 )
 
 // try delivers a new event signed with key.
-func (p *process) try(key string, want receiver.Result) {
+func (p *process) try(key string, want answer.Result) {
 	p.rig.t.Helper()
 	p.expect(p.rig.request(fmt.Sprint("ev", p.log.Len(), time.Now().UnixNano()), key), want)
 }
@@ -28,12 +29,12 @@ func startUnset(r *rig) *process {
 func TestSecretUnsetThenSet(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p := startUnset(r)
-		p.try("", receiver.SecretUnavailable)
-		p.try("whsec_0123456789_a", receiver.SecretUnavailable)
+		p.try("", answer.SecretUnavailable)
+		p.try("whsec_0123456789_a", answer.SecretUnavailable)
 		r.PutSecret("empty", "whsec_0123456789_a")
 		time.Sleep(5 * time.Second)
-		p.try("whsec_0123456789_a", receiver.Accepted)
-		p.try("", receiver.BadSignature)
+		p.try("whsec_0123456789_a", answer.Accepted)
+		p.try("", answer.BadSignature)
 	})
 }
 
@@ -41,12 +42,12 @@ func TestSecretAsPeopleSaveIt(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		for _, value := range []string{"whsec_0123456789_a\n", `{"secret":"whsec_0123456789_a"}`, `"whsec_0123456789_a"`} {
 			r.PutSecret(r.vendor.Name, value)
-			r.start().try("whsec_0123456789_a", receiver.Accepted)
+			r.start().try("whsec_0123456789_a", answer.Accepted)
 		}
 		for value, cause := range map[string]string{" \n": "empty", `{"a":"whsec_0123456789_a","b":"whsec_0123456789_a"}`: "exactly one", "y": "under 16"} {
 			r.PutSecret(r.vendor.Name, value)
 			p := r.start()
-			p.try(value, receiver.SecretUnavailable)
+			p.try(value, answer.SecretUnavailable)
 			if log := p.log.String(); !strings.Contains(log, cause) || strings.Contains(log, "whsec_0123456789_a") {
 				r.t.Errorf("the log should say %q and hold no secret: %s", cause, log)
 			}
@@ -57,17 +58,17 @@ func TestSecretAsPeopleSaveIt(t *testing.T) {
 func TestSecretRotatedTwice(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p := r.start()
-		p.try(secret, receiver.Accepted)
+		p.try(secret, answer.Accepted)
 		r.PutSecret(r.vendor.Name, "whsec_0123456789_2")
 		time.Sleep(5 * time.Second)
-		p.try("whsec_0123456789_2", receiver.Accepted)
-		p.try(secret, receiver.Accepted)
+		p.try("whsec_0123456789_2", answer.Accepted)
+		p.try(secret, answer.Accepted)
 		time.Sleep(10 * time.Minute)
 		r.PutSecret(r.vendor.Name, "whsec_0123456789_3")
 		time.Sleep(5 * time.Second)
-		p.try("whsec_0123456789_3", receiver.Accepted)
-		p.try("whsec_0123456789_2", receiver.Accepted)
-		p.try(secret, receiver.BadSignature)
+		p.try("whsec_0123456789_3", answer.Accepted)
+		p.try("whsec_0123456789_2", answer.Accepted)
+		p.try(secret, answer.BadSignature)
 	})
 }
 
@@ -75,29 +76,29 @@ func TestPreviousSecretExpires(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		period := map[string]time.Duration{"calberry": time.Hour, "calspark": 24 * time.Hour}[r.vendor.Name]
 		p := r.start()
-		p.try(secret, receiver.Accepted)
+		p.try(secret, answer.Accepted)
 		r.PutSecret(r.vendor.Name, "whsec_0123456789_2")
 		time.Sleep(period - time.Second)
-		p.try(secret, receiver.Accepted)
+		p.try(secret, answer.Accepted)
 		time.Sleep(2 * time.Second)
-		p.try(secret, receiver.BadSignature)
-		r.start().try(secret, receiver.BadSignature)
+		p.try(secret, answer.BadSignature)
+		r.start().try(secret, answer.BadSignature)
 	})
 }
 
 func TestSecretIsReadAgainAfterFiveMinutes(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p := r.start()
-		p.try(secret, receiver.Accepted)
+		p.try(secret, answer.Accepted)
 		r.PutSecret(r.vendor.Name, "whsec_0123456789_2")
 		r.PutSecret(r.vendor.Name, "whsec_0123456789_3")
 		time.Sleep(299 * time.Second)
-		p.try(secret, receiver.Accepted)
+		p.try(secret, answer.Accepted)
 		if calls := p.Calls(); calls["secret"] != 1 || calls["previous"] != 0 {
 			r.t.Errorf("calls: %v", calls)
 		}
 		time.Sleep(time.Second)
-		p.try(secret, receiver.BadSignature)
+		p.try(secret, answer.BadSignature)
 	})
 }
 
@@ -105,17 +106,17 @@ func TestSecretOutageWhileWarm(t *testing.T) {
 	for _, fault := range []testkit.Fault{testkit.Error, testkit.Hang} {
 		eachVendor(t, func(r *rig) {
 			p := r.start()
-			p.try(secret, receiver.Accepted)
+			p.try(secret, answer.Accepted)
 			p.Break(testkit.Always("secret", fault))
 			time.Sleep(59 * time.Minute)
-			p.try(secret, receiver.Accepted)
-			p.try("whsec_rotated_meanwhile", receiver.SecretUnavailable)
+			p.try(secret, answer.Accepted)
+			p.try("whsec_rotated_meanwhile", answer.SecretUnavailable)
 			time.Sleep(2 * time.Minute)
-			p.try(secret, receiver.SecretUnavailable)
+			p.try(secret, answer.SecretUnavailable)
 			p.Break(nil)
 			time.Sleep(5 * time.Second)
-			p.try(secret, receiver.Accepted)
-			p.try("whsec_forged", receiver.BadSignature)
+			p.try(secret, answer.Accepted)
+			p.try("whsec_forged", answer.BadSignature)
 		})
 	}
 }
@@ -126,18 +127,18 @@ func TestSecretOutageWhileCold(t *testing.T) {
 			p := r.start()
 			p.Break(testkit.Always("secret", testkit.Error))
 			if p.Warm(time.Now()); lasts {
-				p.try(secret, receiver.SecretUnavailable)
+				p.try(secret, answer.SecretUnavailable)
 				time.Sleep(time.Second)
 			}
 			p.Break(nil)
-			p.try(secret, receiver.Accepted)
+			p.try(secret, answer.Accepted)
 		}
 	})
 }
 
 func TestFloodOfForgeries(t *testing.T) {
 	const seconds = 20
-	flood := func(p *process, want receiver.Result, mostReads int) {
+	flood := func(p *process, want answer.Result, mostReads int) {
 		p.Calls()
 		for end := time.Now().Add(seconds * time.Second); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
 			p.try("whsec_forged", want)
@@ -149,11 +150,11 @@ func TestFloodOfForgeries(t *testing.T) {
 	}
 	eachVendor(t, func(r *rig) {
 		p := r.start()
-		flood(p, receiver.BadSignature, seconds/5+1)
+		flood(p, answer.BadSignature, seconds/5+1)
 		time.Sleep(5 * time.Second)
 		p.Break(testkit.Always("secret", testkit.Throttle))
-		flood(p, receiver.SecretUnavailable, (seconds/5+1)*20)
-		flood(startUnset(r), receiver.SecretUnavailable, seconds+1)
+		flood(p, answer.SecretUnavailable, (seconds/5+1)*20)
+		flood(startUnset(r), answer.SecretUnavailable, seconds+1)
 	})
 }
 
@@ -161,11 +162,11 @@ func TestAMistakeIsAKeyAtNeitherStage(t *testing.T) {
 	for _, mistake := range []string{"y", "https://abc123.execute-api.us-east-1.amazonaws.com/calberry", "whsec_••••1a2b"} {
 		eachVendor(t, func(r *rig) {
 			r.PutSecret(r.vendor.Name, mistake)
-			r.start().try(mistake, receiver.SecretUnavailable)
-			r.start().try(secret, receiver.Accepted)
+			r.start().try(mistake, answer.SecretUnavailable)
+			r.start().try(secret, answer.Accepted)
 			time.Sleep(30 * time.Minute)
 			r.PutSecret(r.vendor.Name, "whsec_0123456789_2")
-			r.start().try(mistake, receiver.BadSignature)
+			r.start().try(mistake, answer.BadSignature)
 		})
 	}
 }
@@ -180,7 +181,7 @@ func TestTheExampleIsNoKeyOnAWS(t *testing.T) {
 			r.standIn.ServeHTTP(w, req)
 		})
 		p.Receiver = receiver.New(r.vendor, r.config, sdk, receiver.LogTo(&p.log, ""))
-		p.try(secret, receiver.SecretUnavailable)
+		p.try(secret, answer.SecretUnavailable)
 		if !strings.Contains(p.log.String(), "public example") {
 			r.t.Errorf("the log says %s", &p.log)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
+	"github.com/calhook/calhook/internal/receiver/answer"
 	"github.com/calhook/calhook/internal/receiver/gateway"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
@@ -51,7 +52,7 @@ func (r *Receiver) prepare() {
 		func(o *sqs.Options) { o.HTTPClient = connector{o.HTTPClient} })
 
 	// The JSON and gzip packages build their tables on first use.
-	payload := gateway.Respond(http.StatusOK, accepted)
+	payload := gateway.Respond(http.StatusOK, answer.ToAccepted)
 	_, _ = gateway.Decode(payload)
 	dedupe.Compress(payload)
 }
@@ -60,8 +61,8 @@ func (r *Receiver) prepare() {
 type connector struct{ client aws.HTTPClient }
 
 func (c connector) Do(call *http.Request) (*http.Response, error) {
-	// net/http finishes the dial of a cancelled request, and pools the
-	// connection. Should the HEAD get out all the same, it is unsigned and harmless.
+	// net/http finishes the dial of a cancelled request, and pools the connection;
+	// TestFirstRequestUsesTheConnectionsOfInit holds it to that. Should the HEAD get out all the same, it is unsigned and harmless.
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{ConnectStart: func(_, _ string) { cancel() }})

@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/ops/stack"
 )
 
 // A Fault is one way for a call to go wrong.
@@ -57,7 +58,7 @@ type Network struct {
 
 // SDK is a configuration whose calls go over the network.
 func (n *Network) SDK() aws.Config {
-	sdk := standin.SDK("http://localhost")
+	sdk := stack.LocalSDK("http://localhost")
 	sdk.HTTPClient = n
 	return sdk
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/receiver"
 	"github.com/calhook/calhook/internal/receiver/gateway"
 	"github.com/calhook/calhook/internal/vendors"
@@ -70,7 +71,7 @@ func Start(o Options) (*Server, error) {
 		if err != nil {
 			return nil, errors.Join(err, api.Close(), aws.Close())
 		}
-		routes[v.Path()] = front(receiver.New(v, config, standin.SDK(s.AWSURL), o.Report))
+		routes[v.Path()] = front(receiver.New(v, config, stack.LocalSDK(s.AWSURL), o.Report))
 	}
 	standIn := standin.New()
 	standIn.APIURL = s.APIURL

@@ -36,13 +36,13 @@ func (s *Server) describeStacks(w http.ResponseWriter, r *http.Request) {
 	for key, value := range s.Parameters {
 		parameters = append(parameters, parameter{key, value})
 	}
-	type stack struct {
+	type description struct {
 		StackName  string
 		Outputs    []output    `xml:"Outputs>member"`
 		Parameters []parameter `xml:"Parameters>member"`
 	}
 	_ = xml.NewEncoder(w).Encode(struct {
-		XMLName xml.Name `xml:"DescribeStacksResponse"`
-		Stack   stack    `xml:"DescribeStacksResult>Stacks>member"`
-	}{Stack: stack{Stack, outputs, parameters}})
+		XMLName xml.Name    `xml:"DescribeStacksResponse"`
+		Stack   description `xml:"DescribeStacksResult>Stacks>member"`
+	}{Stack: description{Stack, outputs, parameters}})
 }

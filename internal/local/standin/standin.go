@@ -11,22 +11,19 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
-	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/go-json-experiment/json"
 
+	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/vendors"
 )
 
 // The stand-in's fixed names.
 const (
-	Region        = "us-east-1"
-	Account       = "000000000000"
-	Stack         = "calhook"
-	Table         = "calhook"
-	ExampleSecret = secrets.Example
+	Region  = stack.LocalRegion
+	Account = "000000000000"
+	Stack   = stack.LocalName
+	Table   = "calhook"
 )
 
 const (
@@ -35,7 +32,7 @@ const (
 )
 
 // A Server is the stand-in. Each vendor has a secret under its name, which
-// starts as [ExampleSecret], and the queues NAME.fifo and NAME-dead.fifo.
+// starts as the public example, and the queues NAME.fifo and NAME-dead.fifo.
 type Server struct {
 	// APIURL is where the stack's outputs say that the functions are.
 	APIURL string
@@ -69,22 +66,9 @@ func New() *Server {
 		dead := newQueue(v.Name+"-dead.fifo", nil)
 		s.queues[dead.name] = dead
 		s.queues[v.Name+".fifo"] = newQueue(v.Name+".fifo", dead)
-		s.secrets[v.Name] = newSecret(ExampleSecret)
+		s.secrets[v.Name] = newSecret(secrets.Example)
 	}
 	return s
-}
-
-// SDK is a configuration that reaches endpoint and nothing else. It reads no
-// environment or profile, and uses no proxy.
-func SDK(endpoint string) aws.Config {
-	return aws.Config{
-		Region:       Region,
-		BaseEndpoint: &endpoint,
-		Credentials:  credentials.NewStaticCredentialsProvider("local", "local", ""),
-		HTTPClient: awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
-			t.Proxy, t.MaxIdleConnsPerHost = nil, t.MaxIdleConns
-		}),
-	}
 }
 
 // QueueURL is the address of a vendor's queue.

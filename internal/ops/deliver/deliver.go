@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/receiver/answer"
 	"github.com/calhook/calhook/internal/receiver/gateway"
 )
 
@@ -26,7 +26,7 @@ var client = http.Client{
 // empty and Detail has the start of the body.
 type Reply struct {
 	Status int `json:"status"`
-	receiver.Answer
+	answer.Answer
 }
 
 // OK reports whether a vendor would count the event as delivered.
@@ -49,7 +49,7 @@ func Post(ctx context.Context, url string, r gateway.Request) (Reply, error) {
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
 	reply := Reply{Status: response.StatusCode}
 	if json.Unmarshal(body, &reply.Answer) != nil || reply.Result == "" {
-		reply.Answer = receiver.Answer{Detail: string(bytes.TrimSpace(body))}
+		reply.Answer = answer.Answer{Detail: string(bytes.TrimSpace(body))}
 	}
 	return reply, err
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/receiver/answer"
 	"github.com/calhook/calhook/internal/receiver/gateway"
 	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/verify"
@@ -54,12 +54,12 @@ func Explain(v vendors.Vendor, c Capture) (findings []Finding) {
 	sig, err := v.Scheme.Parse(header)
 	for _, other := range vendors.All {
 		if parsed, otherErr := other.Scheme.Parse(header); err != nil && otherErr == nil {
-			findings = append(findings, Finding{"header", receiver.Refusal(v, err).Detail}, otherVendor(v, other))
+			findings = append(findings, Finding{"header", answer.ToError(v, err).Detail}, otherVendor(v, other))
 			sig, err = parsed, nil
 		}
 	}
 	if err != nil {
-		return append(findings, Finding{"header", receiver.Refusal(v, err).Detail})
+		return append(findings, Finding{"header", answer.ToError(v, err).Detail})
 	}
 
 	mismatch := explainMismatch(sig, c)

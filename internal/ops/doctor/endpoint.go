@@ -10,7 +10,7 @@ import (
 
 	"github.com/calhook/calhook/internal/ops/deliver"
 	"github.com/calhook/calhook/internal/ops/stack"
-	"github.com/calhook/calhook/internal/receiver"
+	"github.com/calhook/calhook/internal/receiver/answer"
 	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/vendors"
 )
@@ -40,7 +40,7 @@ func (p patient) forgeryRefused(ctx context.Context) (string, error) {
 		return "", skip("with no secret the answer is a 503, which would set off an alarm")
 	}
 	// Not an event, so that even a broken function could not queue it.
-	return p.expect(ctx, receiver.BadSignature, vendors.Delivery{Body: []byte("a forgery"), Secrets: []string{rand.Text()}})
+	return p.expect(ctx, answer.BadSignature, vendors.Delivery{Body: []byte("a forgery"), Secrets: []string{rand.Text()}})
 }
 
 func (p patient) testEventAnswered(ctx context.Context) (string, error) {
@@ -53,13 +53,13 @@ func (p patient) testEventAnswered(ctx context.Context) (string, error) {
 		return "", skip("there is no secret to sign with")
 	}
 	d.Secrets = []string{current.Key}
-	return p.expect(ctx, receiver.Test, d)
+	return p.expect(ctx, answer.Test, d)
 }
 
-func (p patient) expect(ctx context.Context, want receiver.Result, d vendors.Delivery) (string, error) {
+func (p patient) expect(ctx context.Context, want answer.Result, d vendors.Delivery) (string, error) {
 	d.At = time.Now()
 	request := p.vendor.Request(d)
-	request.Headers["User-Agent"] = receiver.ProbeAgent
+	request.Headers["User-Agent"] = answer.ProbeAgent
 	reply, err := deliver.Post(ctx, p.URL, request)
 	if err == nil && (reply.Result != want || reply.Status != want.Status()) {
 		err = fmt.Errorf("answered %d %s, not %s: %s", reply.Status, reply.Result, want, reply.Detail)

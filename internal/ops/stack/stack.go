@@ -17,7 +17,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
@@ -72,7 +71,7 @@ func (s *Stack) Of(v vendors.Vendor) Resources {
 func Find(ctx context.Context, o Options) (*Stack, error) {
 	s := &Stack{Local: o.Local != "", outputs: map[string]string{}, parameters: map[string]string{}}
 	if s.Local {
-		s.Name, s.SDK = standin.Stack, standin.SDK("http://"+strings.TrimPrefix(o.Local, "http://"))
+		s.Name, s.SDK = LocalName, LocalSDK("http://"+strings.TrimPrefix(o.Local, "http://"))
 	} else if err := s.configure(ctx, o); err != nil {
 		return nil, SettingsError{err}
 	}

@@ -1,13 +1,19 @@
-package receiver
+// Package answer is what a function tells the sender of a request.
+package answer
 
 import (
 	"errors"
 	"net/http"
 
 	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/receiver/hedge"
 	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/verify"
 )
+
+// ProbeAgent is the User-Agent of a deliberate forgery, which must not page
+// anyone. It changes no answer.
+const ProbeAgent = "calhook-doctor"
 
 // A Result names how a request ended.
 type Result string
@@ -50,18 +56,40 @@ type Answer struct {
 	Detail string `json:"detail"`
 }
 
+// The answers to a request that went through.
 var (
-	accepted  = Answer{Accepted, "the event is queued"}
-	duplicate = Answer{Duplicate, "the event was already queued"}
-	testEvent = Answer{Test, "the test event is genuine; nothing was stored or queued"}
-	noSecret  = Answer{SecretUnavailable, "the signing secret is unset, unusable or unreachable; " +
-		"store it with calhook secret set, or see the function's log"}
-	noStorage = Answer{StorageUnavailable, "the event could not be queued; deliver it again"}
-	pinClash  = Answer{IDMismatch, "these signed bytes already came under another event id; a retry with a new timestamp will pass"}
+	ToAccepted  = Answer{Result: Accepted, Detail: "the event is queued"}
+	ToDuplicate = Answer{Result: Duplicate, Detail: "the event was already queued"}
+	ToTest      = Answer{Result: Test, Detail: "the test event is genuine; nothing was stored or queued"}
 )
 
-// Refusal is the answer to an error in the request itself.
-func Refusal(v vendors.Vendor, err error) Answer {
+// ErrPinned means that another event id has a request's signed bytes.
+var ErrPinned = errors.New("these signed bytes already came under another event id")
+
+// A Failure is a step that went wrong through no fault of the request.
+type Failure struct {
+	Result Result
+	Step   string
+	Err    error
+}
+
+func (f *Failure) Error() string { return f.Step + ": " + f.Err.Error() }
+
+func (f *Failure) Unwrap() error { return f.Err }
+
+var failures = map[Result]string{
+	SecretUnavailable:  "the signing secret is unset, unusable or unreachable; store it with calhook secret set, or see the function's log",
+	StorageUnavailable: "the event could not be queued; deliver it again",
+}
+
+// ToError is the answer to a [Failure], a panic, or to a fault in the request itself.
+func ToError(v vendors.Vendor, err error) Answer {
+	if f, ok := errors.AsType[*Failure](err); ok {
+		return Answer{Result: f.Result, Detail: failures[f.Result]}
+	}
+	if _, isBug := errors.AsType[*hedge.Panic](err); isBug {
+		return Answer{Result: StorageUnavailable, Detail: failures[StorageUnavailable]}
+	}
 	const clock = "; sign each attempt afresh, and check the sender's clock"
 	for _, c := range []struct {
 		cause  error
@@ -75,10 +103,11 @@ func Refusal(v vendors.Vendor, err error) Answer {
 		{verify.ErrFuture, FutureTimestamp, clock},
 		{verify.ErrMismatch, BadSignature, "; check that the stored secret is this endpoint's and that nothing alters the body, or run calhook verify"},
 		{vendors.ErrIDMismatch, IDMismatch, "; send the same id in both"},
+		{ErrPinned, IDMismatch, "; a retry with a new timestamp will pass"},
 	} {
 		if errors.Is(err, c.cause) {
-			return Answer{c.result, err.Error() + c.fix}
+			return Answer{Result: c.result, Detail: err.Error() + c.fix}
 		}
 	}
-	return Answer{InvalidEvent, err.Error()}
+	return Answer{Result: InvalidEvent, Detail: err.Error()}
 }

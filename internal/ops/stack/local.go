@@ -1,0 +1,29 @@
+package stack
+
+import (
+	"net/http"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+)
+
+// The stack that calhook dev serves.
+const (
+	LocalName   = "calhook"
+	LocalRegion = "us-east-1"
+)
+
+// LocalSDK is a configuration that reaches endpoint and nothing else. It reads
+// no environment or profile, and uses no proxy.
+func LocalSDK(endpoint string) aws.Config {
+	return aws.Config{
+		Region:       LocalRegion,
+		BaseEndpoint: &endpoint,
+		Credentials:  credentials.NewStaticCredentialsProvider("local", "local", ""),
+		HTTPClient: awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
+			t.Proxy = nil
+			t.MaxIdleConnsPerHost = t.MaxIdleConns
+		}),
+	}
+}

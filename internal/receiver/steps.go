@@ -1,0 +1,117 @@
+package receiver
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"github.com/calhook/calhook/internal/receiver/answer"
+	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/receiver/hedge"
+	"github.com/calhook/calhook/internal/vendors"
+	"github.com/calhook/calhook/pkg/dedupe"
+	"github.com/calhook/calhook/pkg/message"
+	"github.com/calhook/calhook/pkg/verify"
+)
+
+const (
+	// confirmTimeout is short because the event is already safe, and the vendor waits.
+	confirmTimeout = 2 * time.Second
+	// pinMargin outlasts any difference between our clock and DynamoDB's.
+	pinMargin = time.Minute
+	// uploadTime is the wait to allow for each byte, since a large body takes
+	// longer to upload, and costs more to upload twice.
+	uploadTime = 280 * time.Nanosecond
+)
+
+func (r *Receiver) verify(ctx context.Context, request gateway.Request, report *Report) (verify.Signature, error) {
+	signature, err := r.vendor.Scheme.Parse(request.Headers.Get(r.vendor.SignatureHeader))
+	if err != nil {
+		return signature, err
+	}
+	err = signature.CheckTime(time.Now(), r.config.Tolerance)
+	if err != nil {
+		return signature, err
+	}
+
+	defer report.time("verify", time.Now())
+	matched, err := r.secrets.Match(ctx, func(key string) bool { return signature.Matches(request.Body, key) })
+	if err != nil {
+		return signature, &answer.Failure{Result: answer.SecretUnavailable, Step: "verify", Err: err}
+	}
+	if !matched {
+		return signature, verify.ErrMismatch
+	}
+	return signature, nil
+}
+
+// pin ties the signed bytes to an id that the signature does not cover.
+func (r *Receiver) pin(ctx context.Context, event vendors.Event, signature verify.Signature, body []byte, report *Report) error {
+	key := dedupe.Key{Vendor: r.vendor.Name, ID: event.ID}
+	digest := signature.Digest(body)
+	until := time.Unix(signature.Timestamp, 0).Add(r.config.Tolerance + pinMargin)
+	pinned, err := store(ctx, report, "pin", &r.ledgerPace, 0, func(ctx context.Context) (bool, error) {
+		return r.ledger.Pin(ctx, key, digest, until)
+	})
+	if err == nil && !pinned {
+		return answer.ErrPinned
+	}
+	return err
+}
+
+func (r *Receiver) newRecord(event vendors.Event, body []byte) dedupe.Record {
+	now := time.Now()
+	record := dedupe.Record{
+		Key:        dedupe.Key{Vendor: r.vendor.Name, ID: event.ID},
+		Type:       event.Type,
+		ReceivedAt: now,
+		ExpiresAt:  now.Add(r.config.Retention),
+	}
+	if r.config.KeepBodies {
+		record.Body = dedupe.Compress(body)
+	}
+	return record
+}
+
+// claim reports false if the event is already queued.
+func (r *Receiver) claim(ctx context.Context, record dedupe.Record, report *Report) (bool, error) {
+	return store(ctx, report, "claim", &r.ledgerPace, len(record.Body), func(ctx context.Context) (bool, error) {
+		return r.ledger.Claim(ctx, record)
+	})
+}
+
+func (r *Receiver) send(ctx context.Context, record dedupe.Record, body []byte, report *Report) error {
+	m := message.Message{Vendor: record.Vendor, EventID: record.ID, EventType: record.Type, ReceivedAt: record.ReceivedAt, Body: body}
+	input := m.SendInput(r.config.QueueURL)
+	_, err := store(ctx, report, "send", &r.queuePace, len(body), func(ctx context.Context) (*sqs.SendMessageOutput, error) {
+		out, err := r.queue.SendMessage(ctx, input)
+		// The SDK takes any empty 2xx for success.
+		if err == nil && aws.ToString(out.MessageId) == "" {
+			return nil, errors.New("the answer has no message id, so it is not from SQS")
+		}
+		return out, err
+	})
+	return err
+}
+
+func (r *Receiver) confirm(ctx context.Context, record dedupe.Record, report *Report) error {
+	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
+	defer cancel()
+	_, err := store(ctx, report, "confirm", &r.ledgerPace, 0, func(ctx context.Context) (any, error) {
+		return nil, r.ledger.Confirm(ctx, record.Key)
+	})
+	return err
+}
+
+// store makes a call that uploads size bytes, until it works or time is up.
+func store[T any](ctx context.Context, report *Report, step string, pace *hedge.Pace, size int, call func(context.Context) (T, error)) (T, error) {
+	defer report.time(step, time.Now())
+	value, err := hedge.Do(ctx, pace, time.Duration(size)*uploadTime, call)
+	if err != nil {
+		return value, &answer.Failure{Result: answer.StorageUnavailable, Step: step, Err: err}
+	}
+	return value, nil
+}
