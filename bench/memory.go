@@ -25,7 +25,8 @@ func capCPU(megabytes int) (dir string, err error) {
 	if _, err := os.Stat(parent); err != nil { // version 2
 		parent, settings = "/sys/fs/cgroup", [][2]string{{"cpu.max", fmt.Sprint(quota, period)}}
 	}
-	if dir, err = os.MkdirTemp(parent, "calhook-bench"); err != nil {
+	dir, err = os.MkdirTemp(parent, "calhook-bench")
+	if err != nil {
 		return "", err
 	}
 	for _, s := range settings {

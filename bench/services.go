@@ -70,7 +70,8 @@ func startServices() *services {
 				return
 			}
 			reply := httptest.NewRecorder()
-			if s.ServeHTTP(reply, r); !s.instant.Load() {
+			s.ServeHTTP(reply, r)
+			if !s.instant.Load() {
 				time.Sleep(time.Until(due))
 			}
 			w.Header().Set("Content-Type", reply.Header().Get("Content-Type"))

@@ -274,7 +274,8 @@ func (p probe) release(messages ...sqstypes.Message) {
 
 func (p probe) send(body string, edit func(*sqs.SendMessageInput)) string {
 	in := message.Message{Vendor: "calberry", EventID: p.id}.SendInput(p.QueueURL("calberry"))
-	if in.MessageBody = &body; edit != nil {
+	in.MessageBody = &body
+	if edit != nil {
 		edit(in)
 	}
 	return code(p.SQS.SendMessage(p.ctx, in))

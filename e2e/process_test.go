@@ -32,7 +32,8 @@ func background(t *testing.T, cmd *exec.Cmd, port string) {
 		_ = cmd.Process.Signal(os.Interrupt)
 		kill := time.AfterFunc(30*time.Second, func() { _ = cmd.Process.Kill() })
 		defer kill.Stop()
-		if _ = cmd.Wait(); t.Failed() {
+		_ = cmd.Wait()
+		if t.Failed() {
 			t.Logf("%s said:\n%s", cmd, testkit.Must(os.ReadFile(log.Name())))
 		}
 	})

@@ -11,7 +11,8 @@ const accepted, duplicate = "200 accepted", "200 duplicate"
 
 func header(name, value string) func(*gateway.Request) {
 	return func(r *gateway.Request) {
-		if r.Headers[name] = value; value == "" {
+		r.Headers[name] = value
+		if value == "" {
 			delete(r.Headers, name)
 		}
 	}

@@ -30,12 +30,14 @@ func (f *deliveryFlags) register(flags *pflag.FlagSet) {
 // delivery reads the body, if a file is named. It leaves Secrets empty if none was given.
 func (f *deliveryFlags) delivery(v vendors.Vendor, args []string) (d vendors.Delivery, err error) {
 	d = vendors.Delivery{Event: f.Event, Attempt: f.attempt}
-	if d.Secrets, err = f.secrets.load(); err != nil {
+	d.Secrets, err = f.secrets.load()
+	if err != nil {
 		return d, err
 	}
 	idInBody := len(args) > 0 && !v.UnsignedID
 	if len(args) > 0 {
-		if d.Body, err = readInput(args[0]); err != nil {
+		d.Body, err = readInput(args[0])
+		if err != nil {
 			return d, err
 		}
 		if f.Type != "" && v.TypeHeader == "" {

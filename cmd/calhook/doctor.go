@@ -31,7 +31,8 @@ Nothing is stored, queued or taken from a queue.`,
 			for _, c := range checks {
 				a.print(c, "%-7s  %-8s  %-12s  %s", c.Status, cmp.Or(c.Vendor, "stack"), c.Name, c.Detail)
 				if c.Status == doctor.Failed {
-					if failed++; !a.json {
+					failed++
+					if !a.json {
 						a.print(nil, "%33shint: %s", "", c.Hint)
 					}
 				}

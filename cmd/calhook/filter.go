@@ -63,12 +63,14 @@ func (f *filterFlags) query() (q dedupe.Query, err error) {
 		return q, usagef("--state is %q: want %s or %s", f.state, dedupe.Pending, dedupe.Queued)
 	}
 	if f.since != "" {
-		if q.Since, err = when.Parse(f.since.String(), now); err != nil {
+		q.Since, err = when.Parse(f.since.String(), now)
+		if err != nil {
 			return q, usagef("--since: %w", err)
 		}
 	}
 	if f.until != "" {
-		if q.Until, err = when.ParseEnd(f.until.String(), now); err != nil {
+		q.Until, err = when.ParseEnd(f.until.String(), now)
+		if err != nil {
 			return q, usagef("--until: %w", err)
 		}
 		if !q.Since.Before(q.Until) {
@@ -97,7 +99,8 @@ func typedIDs(ctx context.Context, ledger dedupe.Ledger, vendor string, typed []
 			}
 		}
 		if !seen[id] {
-			ids, seen[id] = append(ids, id), true
+			ids = append(ids, id)
+			seen[id] = true
 		}
 	}
 	return ids, nil

@@ -25,7 +25,8 @@ func readInput(path string) ([]byte, error) {
 	f := os.Stdin
 	if path != "-" {
 		var err error
-		if f, err = os.Open(path); err != nil { //nolint:gosec // the user's own file
+		f, err = os.Open(path) //nolint:gosec // the user's own file
+		if err != nil {
 			return nil, usage(err)
 		}
 		defer f.Close()

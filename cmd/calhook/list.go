@@ -57,7 +57,8 @@ With --follow the order is oldest first, so that new events continue the list.`,
 			if !cmd.Flags().Changed("limit") && !filter.hasRange() {
 				limit = defaultLimit
 			}
-			if q.Vendors = vendors.Names(); len(args) > 0 {
+			q.Vendors = vendors.Names()
+			if len(args) > 0 {
 				v, err := vendors.Find(args[0])
 				if err != nil {
 					return usage(err)
@@ -83,7 +84,8 @@ With --follow the order is oldest first, so that new events continue the list.`,
 
 // newest visits the latest limit records, and reports whether it stopped at the limit.
 func newest(ctx context.Context, ledger dedupe.Ledger, q dedupe.Query, limit int, visit func(dedupe.Record)) (bool, error) {
-	if q.NewestFirst = true; q.State == "" {
+	q.NewestFirst = true
+	if q.State == "" {
 		q.PageSize = min(limit, dedupe.BatchSize)
 	}
 	n := 0
@@ -96,7 +98,8 @@ func newest(ctx context.Context, ledger dedupe.Ledger, q dedupe.Query, limit int
 		progress("")
 		for _, r := range page {
 			visit(r)
-			if n++; n == limit {
+			n++
+			if n == limit {
 				return true, nil
 			}
 		}

@@ -80,7 +80,8 @@ func seed(ts *testscript.TestScript, _ bool, args []string) {
 	unquote := func(s string) string { return testkit.Must(strconv.Unquote(`"` + s + `"`)) }
 	r := dedupe.Record{Key: dedupe.Key{Vendor: args[0], ID: unquote(args[1])}, Type: args[2], State: dedupe.State(args[3])}
 	r.ReceivedAt = testkit.Must(time.Parse(time.RFC3339, args[4]))
-	if r.ExpiresAt = r.ReceivedAt.Add(receiver.DefaultRetention); len(args) > 5 {
+	r.ExpiresAt = r.ReceivedAt.Add(receiver.DefaultRetention)
+	if len(args) > 5 {
 		r.Body = dedupe.Compress([]byte(unquote(args[5])))
 	}
 	account(ts).Store(r)

@@ -52,7 +52,8 @@ Each event gets a line. A run that fails or is interrupted prints a token for
 		if err != nil {
 			return err
 		}
-		if plan.IDs, err = typedIDs(ctx, s.Ledger, v.Name, plan.IDs); err != nil {
+		plan.IDs, err = typedIDs(ctx, s.Ledger, v.Name, plan.IDs)
+		if err != nil {
 			return err
 		}
 		note("Target: %s.", s)
@@ -109,7 +110,8 @@ func confirmReplay(ctx context.Context, r replay.Replayer, plan replay.Plan) err
 	}
 	fmt.Fprintf(os.Stderr, "Put %d events on %s? [y/N] ", n, escape(r.QueueURL))
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is no
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	if answer != "y" && answer != "yes" {
 		return &failure{exitNo, errors.New("nothing was sent"), ""}
 	}
 	return nil

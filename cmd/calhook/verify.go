@@ -37,11 +37,13 @@ prompt. With --stack or --local it uses that stack's secrets and tolerance.`,
 	_ = cmd.MarkFlagRequired("header") // the flag exists
 	return forVendor(cmd, func(ctx context.Context, v vendors.Vendor, args []string) (err error) {
 		c := diagnose.Capture{Header: header, Tolerance: verify.DefaultTolerance}
-		if c.At, err = when.Parse(at, time.Now()); err != nil {
+		c.At, err = when.Parse(at, time.Now())
+		if err != nil {
 			return usagef("--at: %w", err)
 		}
 		path := append(args, "-")[0]
-		if c.Body, err = readInput(path); err != nil {
+		c.Body, err = readInput(path)
+		if err != nil {
 			return err
 		}
 		err = a.findKeys(ctx, v, given, &c)

@@ -40,7 +40,8 @@ func breakCall(r *rig, call string, fault testkit.Fault, lasting bool) {
 	r.expectMessages(1)
 
 	p := r.start()
-	if p.Break(testkit.Once(call, fault)); lasting {
+	p.Break(testkit.Once(call, fault))
+	if lasting {
 		p.Break(testkit.Always(call, fault))
 	}
 	first := p.post(r.request("ev", secret))

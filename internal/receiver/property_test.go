@@ -98,7 +98,8 @@ func (w *witness) deliver(d design, a attempt) {
 	p, tries := w.rig.start(), map[string]int{}
 	p.Latency = a.Latency
 	p.Break(func(call string) testkit.Fault {
-		if tries[call]++; tries[call] > len(a.Faults[call]) {
+		tries[call]++
+		if tries[call] > len(a.Faults[call]) {
 			return testkit.None
 		}
 		return a.Faults[call][tries[call]-1]
@@ -113,7 +114,8 @@ func (w *witness) deliver(d design, a attempt) {
 	acknowledged := d(p, a.Event) && !p.Killed()
 	w.Lock()
 	defer w.Unlock()
-	if w.consume(); acknowledged && w.messages[a.Event] == 0 {
+	w.consume()
+	if acknowledged && w.messages[a.Event] == 0 {
 		w.violations = append(w.violations, "lost: "+a.Event+" was acknowledged but not queued")
 	}
 }
@@ -157,7 +159,8 @@ func TestNothingIsLost(t *testing.T) {
 	repeats := 0
 	rapid.Check(t, func(rt *rapid.T) {
 		w := play(t, claimSendConfirm, histories.Draw(rt, "history"))
-		if repeats += w.repeats; w.violations != nil {
+		repeats += w.repeats
+		if w.violations != nil {
 			rt.Fatal(w.violations)
 		}
 	})
@@ -174,7 +177,8 @@ func TestThePropertyCatchesPutThenSend(t *testing.T) {
 			caught++
 		}
 	}
-	if t.Logf("put, then send lost an event in %d of %d histories", caught, tried); caught == 0 {
+	t.Logf("put, then send lost an event in %d of %d histories", caught, tried)
+	if caught == 0 {
 		t.Fail()
 	}
 }

@@ -126,7 +126,8 @@ func TestSecretOutageWhileCold(t *testing.T) {
 		for _, lasts := range []bool{false, true} {
 			p := r.start()
 			p.Break(testkit.Always("secret", testkit.Error))
-			if p.Warm(time.Now()); lasts {
+			p.Warm(time.Now())
+			if lasts {
 				p.try(secret, answer.SecretUnavailable)
 				time.Sleep(time.Second)
 			}

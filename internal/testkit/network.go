@@ -135,7 +135,8 @@ func (n *Network) pick(call string) (fault Fault) {
 	if n.calls == nil {
 		n.calls = map[string]int{}
 	}
-	if n.calls[call]++; n.rule != nil {
+	n.calls[call]++
+	if n.rule != nil {
 		fault = n.rule(call)
 	}
 	n.killed = fault == KilledBefore || fault == KilledAfter
@@ -175,7 +176,8 @@ func (n *Network) Do(r *http.Request) (*http.Response, error) {
 	replies := make(chan *http.Response, 1)
 	time.AfterFunc(delay, func() {
 		w := httptest.NewRecorder()
-		if n.Handler.ServeHTTP(w, sent); w.Code == http.StatusOK && n.Applied != nil {
+		n.Handler.ServeHTTP(w, sent)
+		if w.Code == http.StatusOK && n.Applied != nil {
 			n.Applied(call)
 		}
 		replies <- w.Result()

@@ -70,7 +70,8 @@ func (e *envelope) visit(d *jsontext.Decoder, name string) (err error) {
 	case "created_at":
 		e.createdAt, err = readString(d)
 	case "data":
-		if e.hasData, e.test = d.PeekKind() == '{', false; e.hasData {
+		e.hasData, e.test = d.PeekKind() == '{', false
+		if e.hasData {
 			return readMembers(d, e.visitData)
 		}
 		fallthrough

@@ -37,7 +37,8 @@ func nextMillisecond(ctx context.Context, q Query, cursors []*cursor) ([]Record,
 			slices.SortFunc(group, q.compare)
 			return group, nil
 		}
-		group, first.page = append(group, first.page[0]), first.page[1:]
+		group = append(group, first.page[0])
+		first.page = first.page[1:]
 	}
 }
 

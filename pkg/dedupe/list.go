@@ -55,7 +55,8 @@ func (l Ledger) List(ctx context.Context, q Query) iter.Seq2[[]Record, error] {
 				yield(nil, err)
 				return
 			}
-			if entries = entries[n:]; len(page) > 0 && !yield(page, nil) {
+			entries = entries[n:]
+			if len(page) > 0 && !yield(page, nil) {
 				return
 			}
 		}

@@ -101,7 +101,8 @@ func decode(body string, attribute func(name string) *string) (Message, error) {
 		return Message{}, errors.New("message lacks its vendor or event_id attribute")
 	}
 	var err error
-	if m.ReceivedAt, err = time.Parse(time.RFC3339, get("received_at")); err != nil {
+	m.ReceivedAt, err = time.Parse(time.RFC3339, get("received_at"))
+	if err != nil {
 		return Message{}, fmt.Errorf("message's received_at attribute: %w", err)
 	}
 	return m, nil

@@ -85,7 +85,8 @@ func TestBatchFailures(t *testing.T) {
 		defer cancel()
 		var handled []string
 		response := message.HandleBatch(ctx, batch, func(ctx context.Context, m message.Message) error {
-			switch handled = append(handled, m.EventID); m.EventID[2:] {
+			handled = append(handled, m.EventID)
+			switch m.EventID[2:] {
 			case "fail":
 				return errors.New("a failure")
 			case "panic":

@@ -13,7 +13,8 @@ func TestOnlyContainersMayUseTheBridge(t *testing.T) {
 	for peer, want := range map[string]int{"172.17.0.2:5000": 200, "192.0.2.7:5000": 403} {
 		r, w := httptest.NewRequest("POST", "/", nil), httptest.NewRecorder()
 		r.RemoteAddr = peer
-		if handler(w, r); w.Code != want {
+		handler(w, r)
+		if w.Code != want {
 			t.Errorf("%s got %d, want %d", peer, w.Code, want)
 		}
 	}

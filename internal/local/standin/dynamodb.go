@@ -136,7 +136,8 @@ func (s *Server) batchGetItem(c call[struct{ RequestItems map[string]tableInput 
 	bytes := 0
 	for _, key := range slices.Backward(in.Keys) { // DynamoDB keeps no order, so nothing may count on one
 		it, ok := s.table.items[textOf(key[tableKey])]
-		if bytes += size(it); bytes > maxBatchBytes {
+		bytes += size(it)
+		if bytes > maxBatchBytes {
 			unread = append(unread, key)
 		} else if ok {
 			it, err := in.project(it)

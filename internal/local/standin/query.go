@@ -90,7 +90,9 @@ func (s *Server) page(in tableInput, keys []string, items iter.Seq[item]) (any, 
 			}
 			kept = append(kept, projected)
 		}
-		if read, bytes = read+1, bytes+size(it); read == in.Limit || bytes >= maxPageBytes {
+		read++
+		bytes += size(it)
+		if read == in.Limit || bytes >= maxPageBytes {
 			out["LastEvaluatedKey"] = pick(it, keys...)
 			break
 		}

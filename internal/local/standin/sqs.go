@@ -62,7 +62,8 @@ func (s *Server) receiveMessage(c call[queueInput]) (any, error) {
 	}
 	var taken []*stored
 	for until := time.Now().Add(time.Duration(c.in.WaitTimeSeconds) * time.Second); c.ctx.Err() == nil; {
-		if taken = q.receive(limit, hideFor); taken != nil || !time.Now().Before(until) {
+		taken = q.receive(limit, hideFor)
+		if taken != nil || !time.Now().Before(until) {
 			break
 		}
 		s.mu.Unlock()

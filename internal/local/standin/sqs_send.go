@@ -78,7 +78,8 @@ func withChecksums(out object, bodyField, body string, attributes map[string]att
 		encoded = append(encoded, 1) // a string, not binary
 		field(attributes[name].StringValue)
 	}
-	if out[bodyField] = digest([]byte(body)); encoded != nil {
+	out[bodyField] = digest([]byte(body))
+	if encoded != nil {
 		out["MD5OfMessageAttributes"] = digest(encoded)
 	}
 	return out

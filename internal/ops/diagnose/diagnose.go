@@ -45,7 +45,8 @@ func Explain(v vendors.Vendor, c Capture) (findings []Finding) {
 		if !strings.EqualFold(strings.TrimSpace(name), owner.SignatureHeader) {
 			continue
 		}
-		if header = strings.TrimSpace(value); owner.Name != v.Name {
+		header = strings.TrimSpace(value)
+		if owner.Name != v.Name {
 			findings = append(findings, otherVendor(v, owner))
 			v = owner
 		}

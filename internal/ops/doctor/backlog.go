@@ -93,7 +93,8 @@ func (p patient) pending(ctx context.Context) (string, error) {
 				pending++
 			}
 		}
-		if read += len(page); read >= sample {
+		read += len(page)
+		if read >= sample {
 			break
 		}
 	}

@@ -43,7 +43,8 @@ func Run(ctx context.Context, s *stack.Stack) []Check {
 	var checks []Check
 	var probes []func(context.Context) (string, error)
 	add := func(vendor, name, hint string, probe func(context.Context) (string, error)) {
-		checks, probes = append(checks, Check{Vendor: vendor, Name: name, Hint: hint}), append(probes, probe)
+		checks = append(checks, Check{Vendor: vendor, Name: name, Hint: hint})
+		probes = append(probes, probe)
 	}
 	for _, v := range vendors.All {
 		p := newPatient(ctx, s, v)

@@ -41,7 +41,8 @@ func newRig(n int, padding string) *rig {
 	})}
 	for i := range n {
 		record := dedupe.Record{Key: dedupe.Key{Vendor: "calberry", ID: fmt.Sprint(i)}, State: dedupe.Queued, ReceivedAt: time.UnixMilli(int64(i / 5))}
-		if record.Body = dedupe.Compress(fmt.Appendf(nil, "body%d.%s", i, padding)); i%10 == 0 {
+		record.Body = dedupe.Compress(fmt.Appendf(nil, "body%d.%s", i, padding))
+		if i%10 == 0 {
 			record.State = dedupe.Pending
 		}
 		r.Store(record)

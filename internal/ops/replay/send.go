@@ -48,7 +48,8 @@ func (r Replayer) sendPage(ctx context.Context, replayID string, records []dedup
 			continue
 		}
 		m := message.Message{Vendor: record.Vendor, EventID: record.ID, EventType: record.Type, ReceivedAt: record.ReceivedAt, Body: body}
-		if outcomes[i] = (Outcome{ID: record.ID, Result: Finished}); record.State == dedupe.Queued {
+		outcomes[i] = (Outcome{ID: record.ID, Result: Finished})
+		if record.State == dedupe.Queued {
 			outcomes[i].Result, m.ReplayID = Replayed, replayID
 		}
 		in := m.SendInput(r.QueueURL)
@@ -116,7 +117,8 @@ func (r Replayer) try(ctx context.Context, batch []entry) error {
 	}
 	for _, e := range batch {
 		var mentioned bool
-		if e.outcome.Err, mentioned = said[*e.Id]; !mentioned {
+		e.outcome.Err, mentioned = said[*e.Id]
+		if !mentioned {
 			e.outcome.Err = errors.New("SQS did not say whether it took the message")
 		}
 	}

@@ -87,7 +87,9 @@ func parseAge(s string) (time.Duration, bool) {
 		}
 		unit, known := units[name]
 		n, _ := strconv.ParseFloat(m[1], 64)
-		if total, s = total+n*float64(unit), s[len(m[0]):]; !known || s == "" {
+		total += n * float64(unit)
+		s = s[len(m[0]):]
+		if !known || s == "" {
 			return time.Duration(min(total, century)), known
 		}
 	}

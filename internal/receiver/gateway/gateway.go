@@ -80,7 +80,8 @@ func (r Request) Encode(path string, at time.Time, asBase64 bool) []byte {
 		headers[strings.ToLower(name)] = value
 	}
 	body := string(r.Body)
-	if asBase64 = asBase64 || !utf8.Valid(r.Body); asBase64 {
+	asBase64 = asBase64 || !utf8.Valid(r.Body)
+	if asBase64 {
 		body = base64.StdEncoding.EncodeToString(r.Body)
 	}
 	type object = map[string]any
