@@ -1,57 +1,104 @@
 package verify
 
 import (
+	"crypto/hmac"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/hex"
 	"fmt"
 	"strconv"
 	"strings"
 )
 
-// A Scheme is one vendor's way to read a signature header.
-type Scheme int
+// A Syntax is how a signature header is laid out.
+type Syntax int
 
 const (
-	// Calberry reads Webhook-Signature, which must be exactly
-	// "t=<seconds>,v1=<64 lower-case hex digits>".
-	Calberry Scheme = iota
-	// CalSpark reads CalSpark-Signature. The first numeric t counts, any v1 may
+	// Single is one digest.
+	Single Syntax = iota
+	// List is digests with spaces between. Any may match, and an item without
+	// the prefix is ignored.
+	List
+	// Pairs is "t=<seconds>,v1=<hex>". The first numeric t counts, any v1 may
 	// match, and spaces and unknown parts are ignored.
-	CalSpark
+	Pairs
+	// StrictPairs is exactly "t=<seconds>,v1=<64 lower-case hex digits>".
+	StrictPairs
 )
 
 var (
+	errUnknown = fmt.Errorf("%w: it is not one of this package's, or names no header or syntax", ErrScheme)
 	errStrict  = fmt.Errorf("%w: want exactly t=<seconds>,v1=<64 lower-case hex digits>", ErrMalformed)
 	errLenient = fmt.Errorf("%w: want t=<seconds> and at least one v1=<hex>", ErrMalformed)
 )
 
-// Parse reads a header. The error is [ErrMissing] or [ErrMalformed], and never
-// quotes the header.
-func (s Scheme) Parse(header string) (Signature, error) {
+func (f Format) parse(header string) (sig Signature, err error) {
 	switch {
+	case f.Header == "":
+		err = errUnknown
 	case header == "":
-		return Signature{}, ErrMissing
-	case s == CalSpark:
-		return parseLenient(header)
+		err = ErrMissing
+	case f.Syntax == Single:
+		sig, err = f.parseSingle(header)
+	case f.Syntax == List:
+		sig, err = f.parseList(header)
+	case f.Syntax == Pairs:
+		sig, err = parsePairs(header)
+	case f.Syntax == StrictPairs:
+		sig, err = parseStrictPairs(header)
 	default:
-		return parseStrict(header)
+		err = errUnknown
 	}
+	if err != nil {
+		return Signature{}, err
+	}
+	sig.format = &f
+	return sig, nil
 }
 
-func parseStrict(header string) (Signature, error) {
+func (f Format) parseSingle(header string) (Signature, error) {
+	digest, hasPrefix := strings.CutPrefix(strings.TrimSpace(header), f.Prefix)
+	mac := f.decode(digest)
+	if !hasPrefix || mac == nil {
+		return Signature{}, f.errMalformed()
+	}
+	return Signature{macs: [][]byte{mac}}, nil
+}
+
+func (f Format) parseList(header string) (Signature, error) {
+	var sig Signature
+	for item := range strings.FieldsSeq(header) {
+		if digest, hasPrefix := strings.CutPrefix(item, f.Prefix); hasPrefix {
+			sig.macs = append(sig.macs, f.decode(digest))
+		}
+	}
+	if sig.macs == nil {
+		return Signature{}, f.errMalformed()
+	}
+	return sig, nil
+}
+
+func (f Format) errMalformed() error {
+	if f.Base64 {
+		return fmt.Errorf("%w: want %s<32 bytes in base64>", ErrMalformed, f.Prefix)
+	}
+	return fmt.Errorf("%w: want %s<64 hex digits>", ErrMalformed, f.Prefix)
+}
+
+func parseStrictPairs(header string) (Signature, error) {
 	rest, hasT := strings.CutPrefix(header, "t=")
 	digits, v1, _ := strings.Cut(rest, ",v1=")
 	t, isNumber := parseSeconds(digits)
-	mac, isMAC := parseMAC(v1)
-	if !hasT || !isNumber || !isMAC || (digits[0] == '0' && digits != "0") {
+	mac := fromLowerHex(v1)
+	if !hasT || !isNumber || mac == nil || (digits[0] == '0' && digits != "0") {
 		return Signature{}, errStrict
 	}
-	return Signature{Timestamp: t, macs: [][sha256.Size]byte{mac}}, nil
+	return Signature{Timestamp: t, macs: [][]byte{mac}}, nil
 }
 
-func parseLenient(header string) (Signature, error) {
+func parsePairs(header string) (Signature, error) {
 	var sig Signature
-	var hasT, hasV1 bool
+	var hasT bool
 	for part := range strings.SplitSeq(header, ",") {
 		key, value, found := strings.Cut(part, "=")
 		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
@@ -60,13 +107,10 @@ func parseLenient(header string) (Signature, error) {
 			sig.Timestamp, hasT = parseSeconds(value)
 		case key == "v1" && found:
 			// A v1 of the wrong shape is a signature that cannot match, not a bad header.
-			hasV1 = true
-			if mac, ok := parseMAC(value); ok {
-				sig.macs = append(sig.macs, mac)
-			}
+			sig.macs = append(sig.macs, fromLowerHex(value))
 		}
 	}
-	if !hasT || !hasV1 {
+	if !hasT || sig.macs == nil {
 		return Signature{}, errLenient
 	}
 	return sig, nil
@@ -81,10 +125,39 @@ func parseSeconds(s string) (int64, bool) {
 	return t, true
 }
 
-func parseMAC(s string) (mac [sha256.Size]byte, ok bool) {
-	if len(s) != hex.EncodedLen(len(mac)) || strings.ToLower(s) != s {
-		return mac, false
+// decode gives nil, which matches nothing, unless digest is a whole SHA-256.
+func (f Format) decode(digest string) []byte {
+	decode := hex.DecodeString
+	if f.Base64 {
+		decode = fromBase64
 	}
-	_, err := hex.Decode(mac[:], []byte(s))
-	return mac, err == nil
+	mac, err := decode(digest)
+	if err != nil || len(mac) != sha256.Size {
+		return nil
+	}
+	return mac
+}
+
+func fromLowerHex(digest string) []byte {
+	if strings.ToLower(digest) != digest {
+		return nil
+	}
+	return Format{}.decode(digest)
+}
+
+// write makes the signature header, with one digest for each key.
+func (s Signature) write(body []byte, keys [][]byte) string {
+	f := s.signing()
+	var parts []string
+	prefix, separator, encode := f.Prefix, " ", hex.EncodeToString
+	if f.Syntax == Pairs || f.Syntax == StrictPairs {
+		parts = []string{"t=" + strconv.FormatInt(s.Timestamp, 10)}
+		prefix, separator = "v1=", ","
+	} else if f.Base64 {
+		encode = base64.StdEncoding.EncodeToString
+	}
+	for _, key := range keys {
+		parts = append(parts, prefix+encode(s.sum(hmac.New(sha256.New, key), body)))
+	}
+	return strings.Join(parts, separator)
 }

@@ -1,24 +1,23 @@
-// Package verify signs and verifies Calberry and CalSpark webhooks.
+// Package verify signs and verifies webhooks: Calberry's, CalSpark's, Stripe's,
+// GitHub's, Shopify's, Slack's, Standard Webhooks, and any other HMAC-SHA256
+// that a [Format] can describe. It needs only the standard library.
 //
-// Both vendors send "t=<Unix seconds>,v1=<hex>", where v1 is the HMAC-SHA256 of
-// "<t>.<body>" and the key is the whole secret, "whsec_" included. They differ
-// only in how strictly the header is read.
-//
-// The package has no clock: the caller passes the time.
+// A body must be the bytes that were received. Only [Middleware] reads a clock;
+// elsewhere the caller passes the time.
 package verify
 
 import (
 	"crypto/hmac"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"hash"
 	"strconv"
+	"strings"
 	"time"
 )
 
-// DefaultTolerance is how far from the clock both vendors allow a timestamp to be.
+// DefaultTolerance is how far from the clock the vendors allow a timestamp to be.
 const DefaultTolerance = 300 * time.Second
 
 // One error for each cause. Test for them with [errors.Is].
@@ -29,43 +28,36 @@ var (
 	ErrFuture    = errors.New("timestamp in the future")
 	ErrMismatch  = errors.New("signature does not match")
 	ErrNoSecret  = errors.New("no secret to verify with")
+	// ErrScheme means that the [Scheme] or [Format] cannot do what was asked.
+	ErrScheme = errors.New("unusable signing scheme")
 )
 
-// Verify checks the header's form, then its timestamp, then that one of the
-// secrets signed body. The body must be the bytes that were received.
-func (s Scheme) Verify(body []byte, header string, now time.Time, tolerance time.Duration, secrets ...string) error {
-	sig, err := s.Parse(header)
-	if err != nil {
-		return err
-	}
-	if err := sig.CheckTime(now, tolerance); err != nil {
-		return err
-	}
-	err = ErrNoSecret
-	for _, secret := range secrets {
-		if sig.Matches(body, secret) {
-			return nil
-		}
-		if secret != "" {
-			err = ErrMismatch
-		}
-	}
-	return err
+// A Signature is what a request's headers claim. It proves nothing until it has
+// passed both CheckTime and Matches.
+type Signature struct {
+	// Timestamp is in Unix seconds. One too large to hold is math.MaxInt64, and
+	// it is zero in a scheme that signs no time.
+	Timestamp int64
+
+	format *Format // nil stands for Calberry's
+	id     string
+	macs   [][]byte
 }
 
-// A Signature is a parsed header. It proves nothing until it has passed both
-// CheckTime and Matches.
-type Signature struct {
-	// Timestamp is t, in Unix seconds. One too large to hold is math.MaxInt64.
-	Timestamp int64
-	macs      [][sha256.Size]byte
+func (s Signature) signing() *Format {
+	if s.format == nil {
+		return &formats[Calberry]
+	}
+	return s.format
 }
 
 // CheckTime returns [ErrStale] or [ErrFuture] if the timestamp is more than
-// tolerance from now, in whole seconds.
+// tolerance from now, in whole seconds. A scheme that signs no time passes.
 func (s Signature) CheckTime(now time.Time, tolerance time.Duration) error {
 	limit := int64(tolerance / time.Second)
 	switch {
+	case !s.signing().SignsTime():
+		return nil
 	case s.Timestamp < now.Unix()-limit:
 		return fmt.Errorf("%w: %d s behind the clock, and the limit is %d s", ErrStale, now.Unix()-s.Timestamp, limit)
 	case s.Timestamp > now.Unix()+limit:
@@ -74,41 +66,51 @@ func (s Signature) CheckTime(now time.Time, tolerance time.Duration) error {
 	return nil
 }
 
-// Matches reports, in constant time, whether secret signed body. An empty
-// secret matches nothing, since anyone could sign with it.
+// Matches reports, in constant time, whether secret signed body. A blank secret
+// matches nothing, since anyone could sign with it.
 func (s Signature) Matches(body []byte, secret string) bool {
-	if secret == "" {
+	key, err := s.signing().Key(secret)
+	if err != nil {
 		return false
 	}
-	want := sum(hmac.New(sha256.New, []byte(secret)), s.Timestamp, body)
+	want := s.sum(hmac.New(sha256.New, key), body)
 	matched := false
-	for i := range s.macs {
-		matched = hmac.Equal(s.macs[i][:], want) || matched
+	for _, mac := range s.macs {
+		matched = hmac.Equal(mac, want) || matched
 	}
 	return matched
 }
 
 // Digest is the SHA-256 of the signed bytes. It is the same however the header
 // was spelled and whichever secret signed it, so it identifies a captured request.
-func (s Signature) Digest(body []byte) []byte {
-	return sum(sha256.New(), s.Timestamp, body)
-}
+func (s Signature) Digest(body []byte) []byte { return s.sum(sha256.New(), body) }
 
-// Sign returns the header for body at the given time, with one v1 for each
-// secret. Only CalSpark sends more than one.
-func Sign(body []byte, at time.Time, secrets ...string) string {
-	header := strconv.AppendInt([]byte("t="), at.Unix(), 10)
-	for _, secret := range secrets {
-		header = append(header, ",v1="...)
-		header = hex.AppendEncode(header, sum(hmac.New(sha256.New, []byte(secret)), at.Unix(), body))
+func (s Signature) verify(body []byte, now time.Time, tolerance time.Duration, secrets []string) error {
+	err := s.CheckTime(now, tolerance)
+	if err != nil {
+		return err
 	}
-	return string(header)
+	usable := false
+	for _, secret := range secrets {
+		if s.Matches(body, secret) {
+			return nil
+		}
+		_, err = s.signing().Key(secret)
+		usable = usable || err == nil
+	}
+	if !usable {
+		return ErrNoSecret
+	}
+	return ErrMismatch
 }
 
-// sum hashes "<t>.<body>" without copying the body.
-func sum(h hash.Hash, t int64, body []byte) []byte {
-	buf := make([]byte, 0, sha256.Size)
-	h.Write(append(strconv.AppendInt(buf, t, 10), '.'))
+// sum hashes the signed bytes without copying the body.
+func (s Signature) sum(h hash.Hash, body []byte) []byte {
+	// The id goes in last, so that nothing in it is taken for a blank.
+	before := strings.Replace(s.signing().Before, timeBlank, strconv.FormatInt(s.Timestamp, 10), 1)
+	before = strings.Replace(before, idBlank, s.id, 1)
+	buffer := append(make([]byte, 0, sha256.Size), before...)
+	h.Write(buffer)
 	h.Write(body)
-	return h.Sum(buf)
+	return h.Sum(buffer[:0])
 }
