@@ -3,6 +3,7 @@ package dedupe_test
 import (
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http/httptest"
 	"slices"
@@ -18,7 +19,7 @@ import (
 )
 
 func open() (*standin.Server, testkit.Account) {
-	standIn := standin.New()
+	standIn := standin.New(testkit.Vendors...)
 	return standIn, testkit.Open((&testkit.Network{Handler: standIn}).SDK())
 }
 
@@ -126,8 +127,29 @@ func TestGetAsksAgainForUnreadKeys(t *testing.T) {
 	standIn, account := open()
 	body := make([]byte, 350<<10)
 	testkit.Must(rand.Read(body))
-	fill(account, 0, 50, body)
+	fill(account, 0, 50, dedupe.Compress(body))
 	if n := len(list(t, account, dedupe.Query{Vendors: []string{"a", "b"}})); n != 50 || standIn.Usage().Calls["BatchGetItem"] != 2 {
 		t.Errorf("got %d records from %v", n, standIn.Usage().Calls)
+	}
+}
+
+func TestClaimRefusesWhatCouldNotBeReadBack(t *testing.T) {
+	standIn, account := open()
+	for cause, spoil := range map[string]func(*dedupe.Record){
+		"Compress":   func(r *dedupe.Record) { r.Body = []byte("{}") },
+		"ReceivedAt": func(r *dedupe.Record) { r.ReceivedAt = time.Time{} },
+		"ExpiresAt":  func(r *dedupe.Record) { r.ExpiresAt = time.Time{} },
+		`"a#b"`:      func(r *dedupe.Record) { r.Vendor = "a#b" },
+		`"pin"`:      func(r *dedupe.Record) { r.Vendor = "pin" },
+		"an ID":      func(r *dedupe.Record) { r.ID = "" },
+	} {
+		r := dedupe.Record{Key: dedupe.Key{Vendor: "a", ID: "b"}, ReceivedAt: time.Now(), ExpiresAt: time.Now().Add(time.Hour)}
+		spoil(&r)
+		if _, err := account.Ledger.Claim(t.Context(), r); !errors.Is(err, dedupe.ErrInvalid) || !strings.Contains(err.Error(), cause) {
+			t.Errorf("got %v, want an error about %s", err, cause)
+		}
+	}
+	if calls := standIn.Usage().Calls; len(calls) > 0 {
+		t.Errorf("it made these calls: %v", calls)
 	}
 }

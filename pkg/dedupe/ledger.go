@@ -27,6 +27,10 @@ type Ledger struct {
 // Finding it pending is no obstacle. The earlier claimant may be dead, and if
 // it is alive the queue drops whichever send comes second.
 func (l Ledger) Claim(ctx context.Context, r Record) (bool, error) {
+	err := r.check()
+	if err != nil {
+		return false, err
+	}
 	r.State = Pending
 	return conditionHeld(l.Client.PutItem(ctx, &dynamodb.PutItemInput{
 		TableName:                 &l.Table,
@@ -54,6 +58,10 @@ func (l Ledger) Confirm(ctx context.Context, k Key) error {
 // Pin ties the digest of a request's signed bytes to one event id, at least
 // until the given time. It reports false if another id has them.
 func (l Ledger) Pin(ctx context.Context, k Key, digest []byte, until time.Time) (bool, error) {
+	err := k.check()
+	if err != nil {
+		return false, err
+	}
 	return conditionHeld(l.Client.PutItem(ctx, &dynamodb.PutItemInput{
 		TableName: &l.Table,
 		Item: item{

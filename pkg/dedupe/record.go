@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -29,6 +30,10 @@ const (
 	// grow, but never shrink.
 	shards = 4
 )
+
+// OwnPrefixes start the keys of the ledger's items that are not events, so no
+// vendor may have one for its name.
+var OwnPrefixes = []string{"pin", "sweep", "delivery"}
 
 // State says how far an event got.
 type State string
@@ -83,6 +88,31 @@ func (b Body) Bytes() ([]byte, error) {
 		return nil, fmt.Errorf("the stored body is damaged: %w", err)
 	}
 	return io.ReadAll(r)
+}
+
+// ErrInvalid means that a record could be stored, but not found or read again.
+var ErrInvalid = errors.New("invalid record")
+
+func (k Key) check() error {
+	switch {
+	case k.Vendor == "" || k.ID == "":
+		return fmt.Errorf("%w: it needs a Vendor and an ID", ErrInvalid)
+	case strings.Contains(k.Vendor, "#") || slices.Contains(OwnPrefixes, k.Vendor):
+		return fmt.Errorf("%w: the Vendor %q could collide with other keys", ErrInvalid, k.Vendor)
+	}
+	return nil
+}
+
+func (r Record) check() error {
+	switch {
+	case r.ReceivedAt.UnixMilli() < 0:
+		return fmt.Errorf("%w: ReceivedAt is not set", ErrInvalid)
+	case r.ExpiresAt.Before(r.ReceivedAt):
+		return fmt.Errorf("%w: ExpiresAt is not set, or is before ReceivedAt", ErrInvalid)
+	case r.Body != nil && !bytes.HasPrefix(r.Body, []byte("\x1f\x8b")):
+		return fmt.Errorf("%w: Body is not gzipped; make it with Compress", ErrInvalid)
+	}
+	return r.Key.check()
 }
 
 type item = map[string]types.AttributeValue
