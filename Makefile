@@ -34,7 +34,7 @@ test-sam test-moto lint: export AWS_EC2_METADATA_DISABLED = true
 test-sam test-moto lint: export SAM_CLI_TELEMETRY = 0
 unexport AWS_PROFILE AWS_DEFAULT_PROFILE AWS_SESSION_TOKEN
 
-.PHONY: help build run test test-sam test-moto test-deploy test-install fuzz lint events bench dist sam docker clean
+.PHONY: help build run generate test test-sam test-moto test-deploy test-install fuzz lint events bench dist sam docker clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
@@ -44,6 +44,9 @@ build: ## Build the command line as bin/calhook
 
 run: build ## Start calhook dev and deliver some samples; ARGS adds flags
 	@exec bin/calhook dev --demo $(ARGS)
+
+generate: build ## Write calhook.toml's vendors into template.yaml and local/
+	@bin/calhook generate
 
 test: ## Run every test that needs only Go
 	go test $(RACE) -count=1 ./...
@@ -100,9 +103,10 @@ dist: ## Build release archives of the command line in dist/
 clean: ## Remove what the other targets made
 	rm -rf bin dist .aws-sam .venv bench/powertools/node_modules
 
-# "sam build" calls build-CalberryFunction, which builds functions/calberry.
+# "sam build" calls this for each function. The plan fails if the template is stale.
 build-%Function:
-	$(BUILD_FUNCTION) -o "$(ARTIFACTS_DIR)/bootstrap" ./functions/$$(echo $* | tr A-Z a-z)
+	folder=$$(CGO_ENABLED=0 GOOS= GOARCH= go run -trimpath ./internal/ops/generate/plan $*Function) && \
+		$(BUILD_FUNCTION) -o "$(ARTIFACTS_DIR)/bootstrap" "$$folder"
 
 docker:
 	@docker info >/dev/null 2>&1 || { echo "sam local needs Docker, and no engine answers. Install or start Docker, then try again." >&2; exit 1; }

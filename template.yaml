@@ -1,6 +1,6 @@
 AWSTemplateFormatVersion: "2010-09-09"
 Transform: AWS::Serverless-2016-10-31
-Description: calhook verifies, deduplicates and queues Calberry and CalSpark webhooks.
+Description: calhook verifies, deduplicates and queues webhooks.
 
 # Every name comes from the stack's, and nothing reserves concurrency, so two
 # stacks can share an account, and a new account's quotas are enough.
@@ -116,6 +116,81 @@ Resources:
           Projection: {ProjectionType: INCLUDE, NonKeyAttributes: [type]}
       TimeToLiveSpecification: {AttributeName: ttl, Enabled: true}
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+
+  # ---- Monitoring for the whole stack ----
+
+  # Not encrypted: CloudWatch cannot publish under the AWS-managed key, and a
+  # notice holds no event data.
+  AlarmTopic:
+    Type: AWS::SNS::Topic
+
+  AlarmSubscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasAlarmEmail
+    Properties: {TopicArn: !Ref AlarmTopic, Protocol: email, Endpoint: !Ref AlarmEmail}
+
+  ServerErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The API answered 5xx. See "ServerErrors" in the runbook.
+      Namespace: AWS/ApiGateway
+      MetricName: 5xx
+      Dimensions: [{Name: ApiId, Value: !Ref Api}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  # API Gateway has no metric for its own refusals, and no function sees them.
+  ThrottledFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref AccessLogs
+      FilterPattern: "[request, address, route, status = 429, ...]"
+      MetricTransformations:
+        - {MetricNamespace: !Sub "calhook/${AWS::StackName}", MetricName: TurnedAway, MetricValue: "1"}
+
+  OversizeFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref AccessLogs
+      FilterPattern: '[request, address, route, status = 413, latency, lambda != "200", ...]'
+      MetricTransformations:
+        - {MetricNamespace: !Sub "calhook/${AWS::StackName}", MetricName: TurnedAway, MetricValue: "1"}
+
+  TurnedAwayAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The API refused a request as over the rate limit, or too large for Lambda. See "TurnedAway" in the runbook.
+      Namespace: !Sub calhook/${AWS::StackName}
+      MetricName: TurnedAway
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  LatencyAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: An answer took most of the time budget. See "Latency" in the runbook.
+      Namespace: AWS/ApiGateway
+      MetricName: Latency
+      Dimensions: [{Name: ApiId, Value: !Ref Api}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 6000
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  # BEGIN generated resources: "calhook generate" rewrites this part from calhook.toml.
 
   # ---- Calberry ----
 
@@ -417,78 +492,7 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
-  # ---- Monitoring for the whole stack ----
-
-  # Not encrypted: CloudWatch cannot publish under the AWS-managed key, and a
-  # notice holds no event data.
-  AlarmTopic:
-    Type: AWS::SNS::Topic
-
-  AlarmSubscription:
-    Type: AWS::SNS::Subscription
-    Condition: HasAlarmEmail
-    Properties: {TopicArn: !Ref AlarmTopic, Protocol: email, Endpoint: !Ref AlarmEmail}
-
-  ServerErrorsAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: The API answered 5xx. See "ServerErrors" in the runbook.
-      Namespace: AWS/ApiGateway
-      MetricName: 5xx
-      Dimensions: [{Name: ApiId, Value: !Ref Api}]
-      Statistic: Sum
-      Period: 300
-      EvaluationPeriods: 1
-      ComparisonOperator: GreaterThanOrEqualToThreshold
-      Threshold: 1
-      TreatMissingData: notBreaching
-      AlarmActions: [!Ref AlarmTopic]
-
-  # API Gateway has no metric for its own refusals, and no function sees them.
-  ThrottledFilter:
-    Type: AWS::Logs::MetricFilter
-    Properties:
-      LogGroupName: !Ref AccessLogs
-      FilterPattern: "[request, address, route, status = 429, ...]"
-      MetricTransformations:
-        - {MetricNamespace: !Sub "calhook/${AWS::StackName}", MetricName: TurnedAway, MetricValue: "1"}
-
-  OversizeFilter:
-    Type: AWS::Logs::MetricFilter
-    Properties:
-      LogGroupName: !Ref AccessLogs
-      FilterPattern: '[request, address, route, status = 413, latency, lambda != "200", ...]'
-      MetricTransformations:
-        - {MetricNamespace: !Sub "calhook/${AWS::StackName}", MetricName: TurnedAway, MetricValue: "1"}
-
-  TurnedAwayAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: The API refused a request as over the rate limit, or too large for Lambda. See "TurnedAway" in the runbook.
-      Namespace: !Sub calhook/${AWS::StackName}
-      MetricName: TurnedAway
-      Statistic: Sum
-      Period: 300
-      EvaluationPeriods: 1
-      ComparisonOperator: GreaterThanOrEqualToThreshold
-      Threshold: 1
-      TreatMissingData: notBreaching
-      AlarmActions: [!Ref AlarmTopic]
-
-  LatencyAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: An answer took most of the time budget. See "Latency" in the runbook.
-      Namespace: AWS/ApiGateway
-      MetricName: Latency
-      Dimensions: [{Name: ApiId, Value: !Ref Api}]
-      Statistic: Maximum
-      Period: 300
-      EvaluationPeriods: 1
-      ComparisonOperator: GreaterThanOrEqualToThreshold
-      Threshold: 6000
-      TreatMissingData: notBreaching
-      AlarmActions: [!Ref AlarmTopic]
+  # ---- For all vendors ----
 
   Dashboard:
     Type: AWS::CloudWatch::Dashboard
@@ -528,7 +532,19 @@ Resources:
           ]}}
         ]}
 
+  # END generated resources
+
+  # Add your own resources here.
+
 Outputs:
+  TableName: {Value: !Ref Ledger}
+  AlarmTopicArn: {Value: !Ref AlarmTopic}
+  FunctionLogGroup: {Value: !Ref FunctionLogs}
+  AccessLogGroup: {Value: !Ref AccessLogs}
+  DashboardName: {Value: !Ref Dashboard}
+
+  # BEGIN generated outputs: "calhook generate" rewrites this part from calhook.toml.
+
   CalberryUrl:
     Description: Give this URL to Calberry.
     Value: !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/calberry
@@ -537,6 +553,7 @@ Outputs:
   CalberryQueueArn: {Value: !GetAtt CalberryQueue.Arn}
   CalberryDeadLetterQueueUrl: {Value: !Ref CalberryDeadLetterQueue}
   CalberryDeadLetterQueueArn: {Value: !GetAtt CalberryDeadLetterQueue.Arn}
+  CalberryVendor: {Value: '{"name":"calberry"}'}
 
   CalSparkUrl:
     Description: Give this URL to CalSpark.
@@ -546,9 +563,6 @@ Outputs:
   CalSparkQueueArn: {Value: !GetAtt CalSparkQueue.Arn}
   CalSparkDeadLetterQueueUrl: {Value: !Ref CalSparkDeadLetterQueue}
   CalSparkDeadLetterQueueArn: {Value: !GetAtt CalSparkDeadLetterQueue.Arn}
+  CalSparkVendor: {Value: '{"name":"calspark"}'}
 
-  TableName: {Value: !Ref Ledger}
-  AlarmTopicArn: {Value: !Ref AlarmTopic}
-  FunctionLogGroup: {Value: !Ref FunctionLogs}
-  AccessLogGroup: {Value: !Ref AccessLogs}
-  DashboardName: {Value: !Ref Dashboard}
+  # END generated outputs

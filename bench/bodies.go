@@ -9,6 +9,7 @@ import (
 
 	"github.com/calhook/calhook/internal/receiver/gateway"
 	"github.com/calhook/calhook/internal/secrets"
+	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/internal/vendors"
 )
 
@@ -91,7 +92,7 @@ func (e event) request(v vendors.Vendor) gateway.Request {
 	if e.forged {
 		d.Secrets = []string{"whsec_guessed"}
 	}
-	r := v.Request(d)
+	r := testkit.Sign(v, d)
 	r.ID = id[:16] // as long as API Gateway's
 	return r
 }

@@ -19,7 +19,7 @@ import (
 func commandLine() {
 	table("Command", "Records", "Time", "Calls", "Items read", "Peak memory")
 	for _, records := range []int{1000, 100_000} {
-		standIn := standin.New()
+		standIn := standin.New(testkit.Vendors...)
 		server := httptest.NewServer(standIn)
 		account := testkit.Open((&testkit.Network{Handler: standIn}).SDK())
 		for i := range records {

@@ -85,7 +85,7 @@ func (f footprint) bill(events float64) []charge {
 	for _, alarm := range template.OfType("AWS::CloudWatch::Alarm") {
 		alarmMetrics += max(1, len(alarm.At("Properties.Metrics").Items())-1) // all but the expression
 	}
-	count := float64(len(vendors.All))
+	count := float64(len(vendors.Default))
 	stored := events * (f.tableBytes + f.items*itemOverhead) / gb
 	secretReads := min(events, environments*30*24*60/secrets.MaxAge.Minutes())
 	charges := []charge{

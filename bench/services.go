@@ -58,7 +58,7 @@ type services struct {
 }
 
 func startServices() *services {
-	s := &services{Server: standin.New(), servers: map[string]*httptest.Server{}}
+	s := &services{Server: standin.New(testkit.Vendors...), servers: map[string]*httptest.Server{}}
 	for name, delay := range serviceTimes {
 		server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if every := s.stallEvery.Load(); every > 0 && s.calls.Add(1)%every == 0 {

@@ -25,7 +25,7 @@ func wide() {
 		{"6 MB refusal", "too_large", event{size: 6e6 - 4e5, content: noise}},
 	} {
 		cells := []any{c.name}
-		for _, v := range vendors.All {
+		for _, v := range vendors.Default {
 			const n = 40
 			s := startServices()
 			p := calhook(v).start(s)

@@ -27,13 +27,13 @@ import (
 )
 
 func TestScenariosThroughTheBinaries(t *testing.T) {
-	running, _ := runBinaries(t, serve(t, standin.New()).URL)
+	running, _ := runBinaries(t, serve(t, standin.New(testkit.Vendors...)).URL)
 	runScenarios(t, running)
 }
 
 func TestScenariosThroughDev(t *testing.T) {
 	server := testkit.Must(dev.Start(dev.Options{
-		Listen: "127.0.0.1:0", AWSListen: "127.0.0.1:0",
+		Listen: "127.0.0.1:0", AWSListen: "127.0.0.1:0", Vendors: testkit.Vendors,
 		Getenv: func(string) string { return "" }, Report: func(context.Context, *receiver.Report) {},
 	}))
 	defer server.Close()
@@ -41,7 +41,7 @@ func TestScenariosThroughDev(t *testing.T) {
 }
 
 func sample(v vendors.Vendor, id string) []byte {
-	return v.Request(vendors.Delivery{Event: vendors.Event{ID: id}, At: time.Now(), Secrets: []string{secret}}).Encode(v.Path(), time.Now(), false)
+	return testkit.Sign(v, vendors.Delivery{Event: vendors.Event{ID: id}, At: time.Now(), Secrets: []string{v.ExampleSecret()}}).Encode(v.Path(), time.Now(), false)
 }
 
 func expect(t *testing.T, f *lambdarun.Function, payload []byte, want string) {
@@ -52,15 +52,15 @@ func expect(t *testing.T, f *lambdarun.Function, payload []byte, want string) {
 }
 
 func TestHeadersInAnyCase(t *testing.T) {
-	endpoint := serve(t, standin.New()).URL
+	endpoint := serve(t, standin.New(testkit.Vendors...)).URL
 	respell := strings.NewReplacer("webhook-signature", "WEBHOOK-SIGNATURE", "calspark-signature", "Calspark-Signature", "calspark-event-id", "Calspark-Event-Id")
-	for _, v := range vendors.All {
+	for _, v := range testkit.Vendors {
 		expect(t, start(t, command(v, endpoint)), []byte(respell.Replace(string(sample(v, "ev")))), accepted)
 	}
 }
 
 func TestBadSettingStopsTheFunction(t *testing.T) {
-	cmd := command(vendors.Calberry, serve(t, standin.New()).URL)
+	cmd := command(vendors.Calberry, serve(t, standin.New(testkit.Vendors...)).URL)
 	cmd.Env = append(cmd.Env, "SECRET_ID=", "RETENTION_DAYS=1")
 	out, err := cmd.CombinedOutput()
 	var line struct{ Level, Cause string }
@@ -71,7 +71,7 @@ func TestBadSettingStopsTheFunction(t *testing.T) {
 }
 
 func TestUnreachableSecretIsA503(t *testing.T) {
-	cmd := command(vendors.Calberry, serve(t, standin.New()).URL)
+	cmd := command(vendors.Calberry, serve(t, standin.New(testkit.Vendors...)).URL)
 	down := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	cmd.Env = append(cmd.Env, "AWS_ENDPOINT_URL_SECRETS_MANAGER="+down.URL)
 	expect(t, start(t, cmd), sample(vendors.Calberry, "ev"), "503 secret_unavailable")
@@ -80,7 +80,7 @@ func TestUnreachableSecretIsA503(t *testing.T) {
 func TestKilledAfterEachCall(t *testing.T) {
 	v := vendors.Calberry
 	for operation, retry := range map[string]string{"PutItem": accepted, "SendMessage": accepted, "UpdateItem": duplicate} {
-		standIn := standin.New()
+		standIn := standin.New(testkit.Vendors...)
 		var victim atomic.Pointer[exec.Cmd]
 		server := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			standIn.ServeHTTP(w, r) // the reply is not flushed until this returns
@@ -105,7 +105,7 @@ type generation struct{}
 
 // A freeze can leave connections closed, or open but never answering.
 func TestConnectionsDieWhileIdle(t *testing.T) {
-	v, standIn := vendors.CalSpark, standin.New()
+	v, standIn := vendors.CalSpark, standin.New(testkit.Vendors...)
 	var living atomic.Int32
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Context().Value(generation{}) == living.Load() {
@@ -135,7 +135,7 @@ func TestConnectionsDieWhileIdle(t *testing.T) {
 type openedDuringInit struct{}
 
 func TestFirstRequestUsesTheConnectionsOfInit(t *testing.T) {
-	standIn := standin.New()
+	standIn := standin.New(testkit.Vendors...)
 	cmd := command(vendors.Calberry, serve(t, standIn).URL)
 	var requested atomic.Bool
 	var onOld atomic.Int32

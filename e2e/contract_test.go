@@ -24,6 +24,7 @@ import (
 	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
 	"github.com/calhook/calhook/pkg/message"
 )
@@ -57,7 +58,7 @@ var contract = []struct {
 	}},
 	{"an item is at most 400 KB", "ValidationException", "", func(p probe) any {
 		r := p.record(0)
-		r.Body = make([]byte, 401<<10)
+		r.Body = append(dedupe.Compress(nil), make([]byte, 401<<10)...)
 		return code(p.Ledger.Claim(p.ctx, r))
 	}},
 	{"a reserved word needs an alias", "ValidationException", "", func(p probe) any {
@@ -236,7 +237,10 @@ func code[T any](_ T, err error) string {
 }
 
 func (p probe) record(n int) dedupe.Record {
-	return dedupe.Record{Key: dedupe.Key{Vendor: p.id, ID: fmt.Sprint(n)}, Type: fmt.Sprint("type", n%2), ReceivedAt: time.Unix(int64(1e9+n), 0)}
+	return dedupe.Record{
+		Key: dedupe.Key{Vendor: p.id, ID: fmt.Sprint(n)}, Type: fmt.Sprint("type", n%2),
+		ReceivedAt: time.Unix(int64(1e9+n), 0), ExpiresAt: time.Unix(1<<33, 0),
+	}
 }
 
 func (p probe) receive() []sqstypes.Message {
@@ -301,4 +305,6 @@ func runContract(t *testing.T, endpoint string, isMoto bool) {
 	}
 }
 
-func TestContractOfTheStandIn(t *testing.T) { runContract(t, serve(t, standin.New()).URL, false) }
+func TestContractOfTheStandIn(t *testing.T) {
+	runContract(t, serve(t, standin.New(vendors.Default...)).URL, false)
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/ops/deliver"
 	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/internal/vendors"
 )
@@ -20,15 +21,15 @@ import (
 var update = flag.Bool("update", false, "write events/ afresh")
 
 type eventFile struct {
-	vendor  vendors.Vendor
-	path    string
-	payload []byte
-	want    string // when the files are sent in this order
+	vendor   vendors.Vendor
+	id, path string
+	payload  []byte
+	want     string // when the files are sent in this order
 }
 
 func eventFiles() (files []eventFile) {
 	at := time.Unix(1791892800, 0)
-	for _, v := range vendors.All {
+	for _, v := range vendors.Default {
 		add := func(kind, calberry, calspark string, d vendors.Delivery) {
 			if d.ID == "" {
 				d.ID = "ev_" + kind
@@ -37,21 +38,21 @@ func eventFiles() (files []eventFile) {
 				d.At = at
 			}
 			if d.Secrets == nil {
-				d.Secrets = []string{secret}
+				d.Secrets = []string{secrets.Example}
 			}
-			request := v.Request(d)
+			request := testkit.Sign(v, d)
 			request.ID = "example"
 			payload := jsontext.Value(request.Encode(v.Path(), d.At, kind == "base64"))
 			testkit.Must(0, payload.Indent(jsontext.WithIndent("  ")))
 			want := map[string]string{"calberry": calberry, "calspark": calspark}[v.Name]
-			files = append(files, eventFile{v, filepath.Join("../events", v.Name+"-"+kind+".json"), append(payload, '\n'), want})
+			files = append(files, eventFile{v, d.ID, filepath.Join("../events", v.Name+"-"+kind+".json"), append(payload, '\n'), want})
 		}
 		ordinary := vendors.Event{ID: "ev_ordinary", Type: v.SampleType}
 		body := v.Sample(ordinary, at)
 		add("ordinary", accepted, accepted, vendors.Delivery{Event: ordinary, Body: body})
 		add("base64", accepted, accepted, vendors.Delivery{})
 		add("test", "200 test", accepted, vendors.Delivery{Event: vendors.Event{Type: "customer.updated", Test: true}})
-		add("two-signatures", "400 malformed_signature", accepted, vendors.Delivery{Secrets: []string{"whsec_other", secret}})
+		add("two-signatures", "400 malformed_signature", accepted, vendors.Delivery{Secrets: []string{"whsec_other", secrets.Example}})
 		add("retry", duplicate, duplicate, vendors.Delivery{Event: ordinary, Body: body, Attempt: 2, At: at.Add(time.Minute)})
 		add("forgery", "400 bad_signature", "400 bad_signature", vendors.Delivery{Secrets: []string{"whsec_guessed"}})
 		add("id-mismatch", "400 id_mismatch", "400 id_mismatch", vendors.Delivery{Body: body})
@@ -74,14 +75,14 @@ func TestEventFiles(t *testing.T) {
 	}
 
 	tolerance := testkit.ReadTemplate("../local/invoke.json").At("Parameters.TOLERANCE_SECONDS").String()
-	stack, functions := runBinaries(t, serve(t, standin.New()).URL, "TOLERANCE_SECONDS="+tolerance)
+	stack, functions := runBinaries(t, serve(t, standin.New(testkit.Vendors...)).URL, "TOLERANCE_SECONDS="+tolerance)
 	runEventFiles(t, stack, func(f eventFile) ([]byte, error) { return functions[f.vendor.Name].Invoke(f.payload) })
 }
 
 func runEventFiles(t *testing.T, stack target, invoke func(eventFile) ([]byte, error)) {
 	for _, f := range eventFiles() {
 		t.Run(filepath.Base(f.path), func(t *testing.T) {
-			stack.check(t, f.vendor, testkit.Must(gateway.Decode(f.payload)), f.want, func() deliver.Reply { return replyIn(invoke(f)) })
+			stack.check(t, f.vendor, f.id, testkit.Must(gateway.Decode(f.payload)), f.want, func() deliver.Reply { return replyIn(invoke(f)) })
 		})
 	}
 }

@@ -13,19 +13,17 @@ import (
 
 	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/ops/deliver"
+	"github.com/calhook/calhook/internal/ops/generate"
 	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/receiver/gateway"
-	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/internal/testkit/lambdarun"
 	"github.com/calhook/calhook/internal/vendors"
 )
 
-const secret = secrets.Example
-
 var (
 	binaries string
-	template = testkit.ReadTemplate("../template.yaml")
+	template = testkit.TemplateFor("../template.yaml", testkit.Vendors)
 )
 
 func TestMain(m *testing.M) {
@@ -40,7 +38,8 @@ func TestMain(m *testing.M) {
 // A target is a running stack.
 type target struct {
 	testkit.Account
-	post func(v vendors.Vendor, r gateway.Request, asBase64 bool) deliver.Reply
+	vendors vendors.List
+	post    func(v vendors.Vendor, r gateway.Request, asBase64 bool) deliver.Reply
 }
 
 func serve(t *testing.T, h http.Handler) *httptest.Server {
@@ -50,8 +49,11 @@ func serve(t *testing.T, h http.Handler) *httptest.Server {
 }
 
 func command(v vendors.Vendor, endpoint string) *exec.Cmd {
-	cmd := exec.Command(filepath.Join(binaries, v.Name))
+	cmd := exec.Command(filepath.Join(binaries, generate.Plan{Vendors: testkit.Vendors}.Program(v.Resource("Function"))))
 	cmd.Env = append(lambdarun.Env(v.Title, endpoint), "TABLE_NAME="+standin.Table, "QUEUE_URL="+standin.QueueURL(endpoint, v.Name), "SECRET_ID="+v.Name)
+	if spec := template.At("Resources." + v.Resource("Function") + ".Properties.Environment.Variables.VENDOR"); spec.Value != nil {
+		cmd.Env = append(cmd.Env, "VENDOR="+spec.String())
+	}
 	return cmd
 }
 
@@ -61,22 +63,22 @@ func start(t *testing.T, cmd *exec.Cmd) *lambdarun.Function {
 	return f
 }
 
-// runBinaries starts both functions behind the Runtime API.
+// runBinaries starts every function behind the Runtime API.
 func runBinaries(t *testing.T, endpoint string, env ...string) (target, map[string]*lambdarun.Function) {
 	functions := map[string]*lambdarun.Function{}
-	for _, v := range vendors.All {
+	for _, v := range testkit.Vendors {
 		cmd := command(v, endpoint)
 		cmd.Env = append(cmd.Env, env...)
 		functions[v.Name] = start(t, cmd)
 	}
-	return target{testkit.Open(stack.LocalSDK(endpoint)), func(v vendors.Vendor, r gateway.Request, asBase64 bool) deliver.Reply {
+	return target{testkit.Open(stack.LocalSDK(endpoint)), testkit.Vendors, func(v vendors.Vendor, r gateway.Request, asBase64 bool) deliver.Reply {
 		return replyIn(functions[v.Name].Invoke(r.Encode(v.Path(), time.Now(), asBase64)))
 	}}, functions
 }
 
 // overHTTP leaves the choice of base64 to the gateway in front.
 func overHTTP(t *testing.T, apiURL, endpoint string) target {
-	return target{testkit.Open(stack.LocalSDK(endpoint)), func(v vendors.Vendor, r gateway.Request, _ bool) deliver.Reply {
+	return target{testkit.Open(stack.LocalSDK(endpoint)), testkit.Vendors, func(v vendors.Vendor, r gateway.Request, _ bool) deliver.Reply {
 		return testkit.Must(deliver.Post(t.Context(), apiURL+v.Path(), r))
 	}}
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // startMoto makes the template's table and queues, under the stand-in's names.
-func startMoto(t *testing.T) string {
+func startMoto(t *testing.T, list vendors.List) string {
 	port := freePort()
 	// The version that make installs, since its differences are asserted.
 	cmd := exec.Command("../.venv/moto/bin/moto_server", "--host", "127.0.0.1", "--port", port)
@@ -28,17 +28,17 @@ func startMoto(t *testing.T) string {
 	table := as[dynamodb.CreateTableInput](template.At("Resources.Ledger.Properties").Value)
 	table.TableName = &account.Ledger.Table
 	testkit.Must(account.Ledger.Client.CreateTable(t.Context(), &table))
-	for _, v := range vendors.All {
-		testkit.Must(account.SQS.CreateQueue(t.Context(), &sqs.CreateQueueInput{QueueName: new(v.Name + ".fifo"), Attributes: queueAttributes(v.Title + "Queue")}))
+	for _, v := range list {
+		testkit.Must(account.SQS.CreateQueue(t.Context(), &sqs.CreateQueueInput{QueueName: new(v.Name + ".fifo"), Attributes: queueAttributes(v.Resource("Queue"))}))
 		account.CreateSecret(v.Name)
-		account.PutSecret(v.Name, secret)
+		account.PutSecret(v.Name, v.ExampleSecret())
 	}
 	return account.Endpoint
 }
 
 func TestScenariosOnMoto(t *testing.T) {
-	running, _ := runBinaries(t, startMoto(t))
+	running, _ := runBinaries(t, startMoto(t, testkit.Vendors))
 	runScenarios(t, running)
 }
 
-func TestContractOfMoto(t *testing.T) { runContract(t, startMoto(t), true) }
+func TestContractOfMoto(t *testing.T) { runContract(t, startMoto(t, vendors.Default), true) }

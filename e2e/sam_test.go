@@ -15,7 +15,6 @@ import (
 
 	"github.com/calhook/calhook/internal/local/dev"
 	"github.com/calhook/calhook/internal/testkit"
-	"github.com/calhook/calhook/internal/vendors"
 )
 
 // inRoot is a command as a user types it in the checkout.
@@ -44,7 +43,7 @@ func output(cmd *exec.Cmd) ([]byte, error) {
 func TestSAMLocal(t *testing.T) {
 	_, err := output(inRoot("sam", "build"))
 	testkit.Check(t, err)
-	for _, v := range vendors.All {
+	for _, v := range testkit.Vendors {
 		binary := testkit.Must(elf.Open("../.aws-sam/build/" + v.Title + "Function/bootstrap"))
 		if binary.Section(".interp") != nil || binary.Section(".symtab") != nil {
 			t.Errorf("%s is not static and stripped", v.Name)

@@ -2,14 +2,16 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
-	"github.com/google/go-cmp/cmp"
+	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/calhook/calhook/internal/ops/deliver"
 	"github.com/calhook/calhook/internal/receiver/gateway"
@@ -29,14 +31,14 @@ type play struct {
 }
 
 func runScenarios(t *testing.T, stack target) {
-	for _, v := range vendors.All {
+	for _, v := range stack.vendors {
 		for _, s := range scenarios {
-			if s.only != "" && s.only != v.Name {
+			if s.only != "" && !slices.Contains(strings.Fields(s.only), cmp.Or(v.Spec.Preset, v.Name)) {
 				continue
 			}
 			t.Run(v.Name+"/"+s.name, func(t *testing.T) {
 				p := &play{target: stack, t: t, vendor: v}
-				p.ID, p.Type, p.At, p.Secrets = rand.Text(), "a.type", time.Now(), []string{secret}
+				p.ID, p.Type, p.At, p.Secrets = rand.Text(), "a.type", time.Now(), []string{v.ExampleSecret()}
 				p.setData("{}")
 				s.run(p)
 			})
@@ -44,9 +46,10 @@ func runScenarios(t *testing.T, stack target) {
 	}
 }
 
-// setData makes a Calberry envelope, which for CalSpark is just an object.
+// setData makes a body in the vendor's shape, whose last member is data.
 func (p *play) setData(data string) {
-	p.Body = fmt.Appendf(nil, `{"event_id":%q,"type":%q,"created_at":"2026-10-13T12:00:00.000Z","data":%s}`, p.ID, p.Type, data)
+	sample := p.vendor.Sample(p.Event, time.Unix(1791892800, 0))
+	p.Body = fmt.Appendf(nil, `%s,"data":%s}`, sample[:len(sample)-1], data)
 }
 
 // padTo fills the body with text that barely compresses.
@@ -62,15 +65,15 @@ func (p *play) padTo(size int) {
 // expect signs the delivery, lets edits tamper with it, and checks the outcome.
 func (p *play) expect(want string, edits ...func(*gateway.Request)) {
 	p.t.Helper()
-	request := p.vendor.Request(p.Delivery)
+	request := testkit.Sign(p.vendor, p.Delivery)
 	for _, edit := range edits {
 		edit(&request)
 	}
-	p.check(p.t, p.vendor, request, want, func() deliver.Reply { return p.post(p.vendor, request, p.base64) })
+	p.check(p.t, p.vendor, p.ID, request, want, func() deliver.Reply { return p.post(p.vendor, request, p.base64) })
 }
 
 // check compares the answer, the queue and the ledger with what the answer implies.
-func (stack target) check(t *testing.T, v vendors.Vendor, request gateway.Request, want string, post func() deliver.Reply) {
+func (stack target) check(t *testing.T, v vendors.Vendor, id string, request gateway.Request, want string, post func() deliver.Reply) {
 	t.Helper()
 	items := stack.items(t)
 	if reply := post(); said(reply) != want || reply.Detail == "" {
@@ -79,13 +82,12 @@ func (stack target) check(t *testing.T, v vendors.Vendor, request gateway.Reques
 	messages := stack.Drain(v.Name)
 	if want != "200 accepted" {
 		// A duplicate may add its pin.
-		if added := stack.items(t) - items; len(messages) > 0 || (added > 0 && (want != "200 duplicate" || !v.UnsignedID)) {
+		if added := stack.items(t) - items; len(messages) > 0 || (added > 0 && (want != "200 duplicate" || !v.Pinned())) {
 			t.Fatalf("%s queued %d messages and stored %d items", want, len(messages), added)
 		}
 		return
 	}
 
-	id := request.Headers.Get(v.IDHeader)
 	record := stack.Record(v.Name, id)
 	stored, _ := record.Body.Bytes()
 	if record.State != dedupe.Queued || !bytes.Equal(stored, request.Body) || time.Since(record.ReceivedAt).Abs() > time.Minute {
@@ -93,7 +95,7 @@ func (stack target) check(t *testing.T, v vendors.Vendor, request gateway.Reques
 	}
 	body := strings.NewReplacer("\xef\xbf\xbe", `\ufffe`, "\xef\xbf\xbf", `\uffff`).Replace(string(request.Body))
 	sent := message.Message{Vendor: v.Name, EventID: id, EventType: record.Type, ReceivedAt: record.ReceivedAt, Body: []byte(body)}
-	if diff := cmp.Diff([]message.Message{sent}, messages); diff != "" {
+	if diff := gocmp.Diff([]message.Message{sent}, messages); diff != "" {
 		t.Errorf("the queue, -want +got:\n%s", diff)
 	}
 }

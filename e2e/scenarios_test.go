@@ -1,19 +1,22 @@
 package e2e
 
 import (
+	"net/url"
 	"strings"
 	"time"
 
+	"github.com/calhook/calhook/internal/ops/deliver"
 	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/testkit"
 )
 
 const accepted, duplicate = "200 accepted", "200 duplicate"
 
 func header(name, value string) func(*gateway.Request) {
 	return func(r *gateway.Request) {
-		r.Headers[name] = value
+		r.Header.Set(name, value)
 		if value == "" {
-			delete(r.Headers, name)
+			r.Header.Del(name)
 		}
 	}
 }
@@ -35,7 +38,8 @@ func withID(id, want string) func(*play) {
 
 func twoSignatures(want string) func(*play) {
 	return func(p *play) {
-		for _, secrets := range [][]string{{secret, "whsec_other"}, {"whsec_other", secret}} {
+		secret := p.vendor.ExampleSecret()
+		for _, secrets := range [][]string{{secret, "whsec_b3RoZXI="}, {"whsec_b3RoZXI=", secret}} {
 			p.Secrets = secrets
 			withID(p.ID+"+", want)(p)
 		}
@@ -82,15 +86,15 @@ var scenarios = []struct {
 		p.padTo(358400)
 		p.expect(accepted)
 	}},
-	{"no signature", "", func(p *play) { p.expect("400 missing_signature", header(p.vendor.SignatureHeader, "")) }},
-	{"a malformed signature", "", func(p *play) { p.expect("400 malformed_signature", header(p.vendor.SignatureHeader, "sha256=00")) }},
+	{"no signature", "", func(p *play) { p.expect("400 missing_signature", header(p.vendor.Signing.Header, "")) }},
+	{"a malformed signature", "", func(p *play) { p.expect("400 malformed_signature", header(p.vendor.Signing.Header, "sha256=00")) }},
 	{"a forgery", "", func(p *play) {
 		p.Secrets = []string{"whsec_guessed"}
 		p.expect("400 bad_signature")
 		p.Body = []byte("not JSON, but that must not be what is said")
 		p.expect("400 bad_signature")
 	}},
-	{"the clock", "", func(p *play) {
+	{"the clock", "calberry calspark stripe standard slack", func(p *play) {
 		p.At = time.Now().Add(-301 * time.Second)
 		p.expect("400 stale_timestamp")
 		p.At = time.Now().Add(320 * time.Second)
@@ -99,7 +103,7 @@ var scenarios = []struct {
 		p.expect(accepted)
 	}},
 	{"signed, but no object", "", func(p *play) {
-		p.Body = []byte("[]")
+		p.Body = []byte("7")
 		p.expect("400 invalid_event")
 	}},
 
@@ -116,10 +120,43 @@ var scenarios = []struct {
 		p.expect(duplicate, header("Webhook-Id", ""))
 	}},
 
-	{"two signatures", "calspark", twoSignatures(accepted)},
-	{"no test marker", "calspark", withData(`{"test":true}`)},
-	{"no id", "calspark", func(p *play) { p.expect("400 invalid_event", header("CalSpark-Event-Id", "")) }},
-	{"no type", "calspark", func(p *play) { p.expect(accepted, header("CalSpark-Event-Type", "")) }},
+	{"two signatures", "calspark stripe standard", twoSignatures(accepted)},
+	{"no test marker", "calspark stripe standard shopify", withData(`{"test":true}`)},
+	{"no id", "calspark github shopify", func(p *play) { p.expect("400 invalid_event", header(p.vendor.ID.Header, "")) }},
+	{"no type", "calspark github shopify", func(p *play) { p.expect(accepted, header(p.vendor.Type.Header, "")) }},
+	{"distinct events with the same bytes", "github shopify", func(p *play) {
+		p.expect(accepted)
+		p.ID += "-new"
+		p.expect(accepted)
+	}},
+	{"a ping", "github", func(p *play) { p.expect("200 test", header("X-GitHub-Event", "ping")) }},
+	{"a form", "github", func(p *play) {
+		want := p.Body
+		p.Body = []byte("payload=" + url.QueryEscape(string(want)))
+		request := testkit.Sign(p.vendor, p.Delivery)
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		p.check(p.t, p.vendor, p.ID, gateway.Request{Body: want}, accepted, func() deliver.Reply { return p.post(p.vendor, request, true) })
+	}},
+	{"svix- headers", "standard", func(p *play) {
+		p.expect(accepted, func(r *gateway.Request) {
+			for _, name := range []string{"Id", "Timestamp", "Signature"} {
+				r.Header.Set("Svix-"+name, r.Header.Get("Webhook-"+name))
+				r.Header.Del("Webhook-" + name)
+			}
+		})
+		p.expect(duplicate)
+		p.expect("400 bad_signature", header("Webhook-Id", "another"))
+	}},
+	{"a handshake", "slack", func(p *play) {
+		p.Body = []byte(`{"type":"url_verification","challenge":"a<b"}`)
+		p.expect("200 test")
+		for key, want := range map[string]string{p.Secrets[0]: "a<b", "whsec_guessed": ""} {
+			p.Secrets = []string{key}
+			if got := p.post(p.vendor, testkit.Sign(p.vendor, p.Delivery), false).Challenge; got != want {
+				p.t.Errorf("the challenge came back as %q, want %q", got, want)
+			}
+		}
+	}},
 	{"a capture sent under a new id", "calspark", func(p *play) {
 		p.expect(accepted)
 		p.At = p.At.Add(time.Second)
@@ -128,7 +165,7 @@ var scenarios = []struct {
 		p.ID += "-new"
 		p.expect("400 id_mismatch")
 		p.expect("400 id_mismatch", func(r *gateway.Request) {
-			r.Headers["CalSpark-Signature"] = "x=y, t=00" + strings.TrimPrefix(r.Headers["CalSpark-Signature"], "t=")
+			r.Header.Set("CalSpark-Signature", "x=y, t=00"+strings.TrimPrefix(r.Header.Get("CalSpark-Signature"), "t="))
 		})
 
 		// Only the vendor can sign again, so this one is a real event that clashed.

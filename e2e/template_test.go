@@ -16,7 +16,6 @@ import (
 	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/testkit"
-	"github.com/calhook/calhook/internal/vendors"
 )
 
 // as converts between shapes whose fields have the same names.
@@ -36,7 +35,7 @@ func queueAttributes(resource string) map[string]string {
 }
 
 func TestStandInAgreesWithTheTemplate(t *testing.T) {
-	sdk := stack.LocalSDK(serve(t, standin.New()).URL)
+	sdk := stack.LocalSDK(serve(t, standin.New(testkit.Vendors...)).URL)
 	account := testkit.Open(sdk)
 
 	type schema struct {
@@ -48,8 +47,8 @@ func TestStandInAgreesWithTheTemplate(t *testing.T) {
 		t.Errorf("the table, -template +stand-in:\n%s", diff)
 	}
 
-	for _, v := range vendors.All {
-		for resource, name := range map[string]string{v.Title + "Queue": v.Name, v.Title + "DeadLetterQueue": v.Name + "-dead"} {
+	for _, v := range testkit.Vendors {
+		for resource, name := range map[string]string{v.Resource("Queue"): v.Name, v.Resource("DeadLetterQueue"): v.Name + "-dead"} {
 			got := testkit.Must(account.SQS.GetQueueAttributes(t.Context(), &sqs.GetQueueAttributesInput{
 				QueueUrl: new(account.QueueURL(name)), AttributeNames: []types.QueueAttributeName{"All"},
 			})).Attributes
@@ -77,7 +76,7 @@ func TestStandInAgreesWithTheTemplate(t *testing.T) {
 }
 
 func TestTemplateKeepsWhatIsStored(t *testing.T) {
-	for kind, count := range map[string]int{"AWS::DynamoDB::Table": 1, "AWS::SQS::Queue": 2 * len(vendors.All), "AWS::SecretsManager::Secret": len(vendors.All)} {
+	for kind, count := range map[string]int{"AWS::DynamoDB::Table": 1, "AWS::SQS::Queue": 2 * len(testkit.Vendors), "AWS::SecretsManager::Secret": len(testkit.Vendors)} {
 		resources := template.OfType(kind)
 		if len(resources) != count {
 			t.Errorf("%d of %s, want %d", len(resources), kind, count)

@@ -39,7 +39,7 @@ func transformed(t *testing.T) testkit.Node {
 
 // needs runs a function, and lists the calls and key prefixes that it used.
 func needs(t *testing.T, v vendors.Vendor) (grants, keys []string) {
-	standIn := standin.New()
+	standIn := standin.New(testkit.Vendors...)
 	server := serve(t, standIn)
 	expect(t, start(t, command(v, server.URL)), sample(v, "ev"), accepted)
 
@@ -47,9 +47,9 @@ func needs(t *testing.T, v vendors.Vendor) (grants, keys []string) {
 	for operation := range standIn.Usage().Calls {
 		switch {
 		case strings.Contains(operation, "Secret"):
-			grants = append(grants, fmt.Sprintf("secretsmanager:%s map[Ref:%sSigningSecret]", operation, v.Title))
+			grants = append(grants, fmt.Sprintf("secretsmanager:%s map[Ref:%sSigningSecret]", operation, v.Resource("")))
 		case strings.Contains(operation, "Message"):
-			grants = append(grants, fmt.Sprintf("sqs:%s map[Fn::GetAtt:[%sQueue Arn]]", operation, v.Title))
+			grants = append(grants, fmt.Sprintf("sqs:%s map[Fn::GetAtt:[%sQueue Arn]]", operation, v.Resource("")))
 		default:
 			grants = append(grants, fmt.Sprintf(ledger, operation))
 		}
@@ -71,11 +71,11 @@ func needs(t *testing.T, v vendors.Vendor) (grants, keys []string) {
 func TestSAMTransformGrantsExactlyWhatIsCalled(t *testing.T) {
 	root := transformed(t)
 	checkProperties(t, root)
-	if roles := root.OfType("AWS::IAM::Role"); len(roles) != len(vendors.All) {
+	if roles := root.OfType("AWS::IAM::Role"); len(roles) != len(testkit.Vendors) {
 		t.Errorf("the roles are %v", slices.Collect(maps.Keys(roles)))
 	}
-	for _, v := range vendors.All {
-		function, role := root.At("Resources."+v.Title+"Function"), root.At("Resources."+v.Title+"Role.Properties")
+	for _, v := range testkit.Vendors {
+		function, role := root.At("Resources."+v.Resource("Function")), root.At("Resources."+v.Title+"Role.Properties")
 		wiring := fmt.Sprint(function.At("Type"), function.At("Properties.Role"),
 			function.At("Properties.Environment.Variables.QUEUE_URL"), function.At("Properties.Environment.Variables.SECRET_ID"))
 		if want := fmt.Sprintf("AWS::Lambda::Function map[Fn::GetAtt:[%[1]sRole Arn]] map[Ref:%[1]sQueue] map[Ref:%[1]sSigningSecret]", v.Title); wiring != want {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/calhook/calhook/internal/receiver/gateway"
 	"github.com/calhook/calhook/internal/vendors"
 )
 
@@ -21,7 +22,7 @@ type deliveryFlags struct {
 func (f *deliveryFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.ID, "id", "", "the event `id` (default: the body's, or a new one)")
 	flags.StringVar(&f.Type, "type", "", "the event `type`")
-	flags.BoolVar(&f.Test, "test", false, "mark a Calberry sample as a test event")
+	flags.BoolVar(&f.Test, "test", false, "make the sample a test event, if the vendor marks them")
 	flags.IntVar(&f.attempt, "attempt", 1, "CalSpark's delivery attempt `number`")
 	flags.DurationVar(&f.offset, "clock-offset", 0, "sign as if the clock were off by this `much`, such as -6m")
 	f.secrets.register(flags)
@@ -34,25 +35,35 @@ func (f *deliveryFlags) delivery(v vendors.Vendor, args []string) (d vendors.Del
 	if err != nil {
 		return d, err
 	}
-	idInBody := len(args) > 0 && !v.UnsignedID
 	if len(args) > 0 {
 		d.Body, err = readInput(args[0])
 		if err != nil {
 			return d, err
 		}
-		if f.Type != "" && v.TypeHeader == "" {
-			return d, usagef("--type cannot apply: %s's type is in the body, and a file is sent unchanged", v.Title)
+		if f.Type != "" && v.Type.Header == "" {
+			return d, usagef("--type cannot apply: %s sends no type in a header, and a file is sent unchanged", v.Title)
 		}
 	}
-	if d.ID == "" && idInBody {
-		event, _ := v.Read(nil, d.Body) // a bad body is sent anyway, to see the answer
-		d.ID = event.ID
+	if d.ID == "" && d.Body != nil && v.ID.Header == "" {
+		d.ID = v.Preview(d).ID // a bad body is sent anyway, to see the answer
 	} else if d.ID == "" {
 		d.ID = "ev_" + strings.ToLower(rand.Text()[:12])
 	}
-	if f.Test && !v.IsTest(v.Request(d)) {
+	if f.Test && !v.Preview(d).Test {
 		return d, usagef("--test cannot apply: only a sample can be marked, and only for a vendor that has a marker")
 	}
 	d.At = time.Now().Add(f.offset) // last, since standard input may have been slow
 	return d, nil
+}
+
+// sign uses the local example if no secret was given.
+func sign(v vendors.Vendor, d vendors.Delivery) (gateway.Request, error) {
+	if d.Secrets == nil {
+		d.Secrets = []string{v.ExampleSecret()}
+	}
+	request, err := v.Request(d)
+	if err != nil {
+		return request, usagef("cannot sign as %s: %w", v.Title, err)
+	}
+	return request, nil
 }

@@ -24,9 +24,10 @@ func (a *app) devCommand() *cobra.Command {
 	var demo bool
 	cmd := &cobra.Command{
 		Use:   "dev",
-		Short: "Run both receivers on this machine, with no AWS account",
+		Short: "Run the receivers on this machine, with no AWS account",
 		Long: `Run the real receivers against an in-memory stand-in for DynamoDB, SQS and
 Secrets Manager. It never reaches AWS, and forgets everything when it stops.
+It serves the vendors in ./calhook.toml, or else Calberry and CalSpark.
 TOLERANCE_SECONDS, RETENTION_DAYS and KEEP_BODIES apply, as in Lambda.`,
 		Example: `  calhook dev --demo
   calhook dev --listen 127.0.0.1:8080 --aws-listen 127.0.0.1:4567`,
@@ -34,6 +35,11 @@ TOLERANCE_SECONDS, RETENTION_DAYS and KEEP_BODIES apply, as in Lambda.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if a.json {
 				options.Report = receiver.LogTo(os.Stdout, "dev")
+			}
+			var err error
+			options.Vendors, err = localVendors()
+			if err != nil {
+				return err
 			}
 			return runDev(cmd.Context(), options, demo)
 		},
@@ -55,8 +61,11 @@ func runDev(ctx context.Context, options dev.Options, demo bool) error {
 	}
 	defer server.Close()
 
-	for _, v := range vendors.All {
+	for _, v := range options.Vendors {
 		note("%-9s %s%s", v.Title, server.APIURL, v.Path())
+		if v.ExampleSecret() != secrets.Example {
+			note("          with the secret %s", v.ExampleSecret())
+		}
 	}
 	note("Stand-in  %s", server.AWSURL)
 	if server.BridgeErr != nil {
@@ -66,39 +75,46 @@ func runDev(ctx context.Context, options dev.Options, demo bool) error {
 	}
 	note("Secret    %s\n", secrets.Example)
 	if demo {
-		if err := deliverSamples(ctx, server.APIURL); err != nil {
+		if err := deliverSamples(ctx, server.APIURL, options.Vendors); err != nil {
 			return &failure{exitRemote, err, ""}
 		}
 		note("")
 	}
 
+	first := options.Vendors[0].Name
 	local := "--local"
 	if addr := strings.TrimPrefix(server.AWSURL, "http://"); addr != dev.AWSListen {
 		local += "=" + addr
 	}
 	note(`Try, in another terminal:
-  %[1]s send calberry %[2]s
+  %[1]s send %[6]s %[2]s
   %[1]s events list %[2]s
   aws sqs receive-message --no-sign-request --region %[3]s --endpoint-url %[4]s \
     --queue-url %[5]s --message-attribute-names All
 
-Listening. Ctrl-C stops it.`, os.Args[0], local, standin.Region, server.AWSURL, standin.QueueURL(server.AWSURL, vendors.Calberry.Name))
+Listening. Ctrl-C stops it.`, os.Args[0], local, standin.Region, server.AWSURL, standin.QueueURL(server.AWSURL, first), first)
 	<-ctx.Done()
 	return nil
 }
 
-func deliverSamples(ctx context.Context, apiURL string) error {
-	for _, sample := range []struct {
-		vendor     vendors.Vendor
-		id, secret string
-	}{
-		{vendors.Calberry, "ev_demo_1", secrets.Example},
-		{vendors.CalSpark, "ev_demo_2", secrets.Example},
-		{vendors.Calberry, "ev_demo_1", secrets.Example},
-		{vendors.Calberry, "ev_demo_3", "whsec_guessed"},
-	} {
-		d := vendors.Delivery{Event: vendors.Event{ID: sample.id}, At: time.Now(), Secrets: []string{sample.secret}}
-		if _, err := deliver.Post(ctx, apiURL+sample.vendor.Path(), sample.vendor.Request(d)); err != nil {
+func deliverSamples(ctx context.Context, apiURL string, list vendors.List) error {
+	type sample struct {
+		vendor  vendors.Vendor
+		id      string
+		secrets []string
+	}
+	var samples []sample
+	for i, v := range list {
+		samples = append(samples, sample{v, fmt.Sprint("ev_demo_", i+1), nil})
+	}
+	repeat, forgery := samples[0], sample{list[0], "ev_forged", []string{"whsec_guessed"}}
+	for _, s := range append(samples, repeat, forgery) {
+		request, err := sign(s.vendor, vendors.Delivery{Event: vendors.Event{ID: s.id}, At: time.Now(), Secrets: s.secrets})
+		if err != nil {
+			return err
+		}
+		_, err = deliver.Post(ctx, apiURL+s.vendor.Path(), request)
+		if err != nil {
 			return err
 		}
 	}

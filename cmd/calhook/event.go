@@ -1,14 +1,10 @@
 package main
 
 import (
-	"context"
 	"crypto/rand"
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"github.com/calhook/calhook/internal/secrets"
-	"github.com/calhook/calhook/internal/vendors"
 )
 
 func (a *app) eventCommand() *cobra.Command {
@@ -25,17 +21,23 @@ just now. The secret is the local example unless one is given.`,
 	}
 	flags.register(cmd.Flags())
 	cmd.Flags().BoolVar(&asBase64, "base64", false, "encode the body, as API Gateway may")
-	return forVendor(cmd, func(_ context.Context, v vendors.Vendor, args []string) error {
-		d, err := flags.delivery(v, args)
+	cmd.ValidArgsFunction = completeVendor
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		v, err := a.anyVendor(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}
-		if d.Secrets == nil {
-			d.Secrets = []string{secrets.Example}
+		d, err := flags.delivery(v, args[1:])
+		if err != nil {
+			return err
 		}
-		request := v.Request(d)
+		request, err := sign(v, d)
+		if err != nil {
+			return err
+		}
 		request.ID = rand.Text()
 		write([]byte(escape(string(request.Encode(v.Path(), time.Now(), asBase64))) + "\n"))
 		return nil
-	})
+	}
+	return cmd
 }

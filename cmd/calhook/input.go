@@ -138,7 +138,7 @@ func (f *secretFlags) load() ([]string, error) {
 
 // storedSecret reads a vendor's current secret, which must be usable.
 func storedSecret(ctx context.Context, s *stack.Stack, v vendors.Vendor) (secrets.Version, error) {
-	current, err := s.SecretOf(v).Read(ctx, secrets.Current)
+	current, err := s.Of(v).Secret.Read(ctx, secrets.Current)
 	if current.Unusable != nil {
 		return current, &failure{exitNo, current.Unusable, "run: calhook secret set " + v.Name}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
@@ -57,18 +56,11 @@ With --follow the order is oldest first, so that new events continue the list.`,
 			if !cmd.Flags().Changed("limit") && !filter.hasRange() {
 				limit = defaultLimit
 			}
-			q.Vendors = vendors.Names()
-			if len(args) > 0 {
-				v, err := vendors.Find(args[0])
-				if err != nil {
-					return usage(err)
-				}
-				q.Vendors = []string{v.Name}
-			}
-			s, err := a.stack(cmd.Context())
+			s, chosen, err := a.vendorsOf(cmd.Context(), args)
 			if err != nil {
 				return err
 			}
+			q.Vendors = chosen.Names()
 			if follow {
 				return remote(a.follow(cmd.Context(), s.Ledger, q, limit))
 			}

@@ -2,9 +2,7 @@
 package main
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"os"
 	"runtime/debug"
 
@@ -12,7 +10,6 @@ import (
 
 	"github.com/calhook/calhook/internal/local/dev"
 	"github.com/calhook/calhook/internal/ops/stack"
-	"github.com/calhook/calhook/internal/vendors"
 )
 
 // version is set by the Makefile. "go install" records its own.
@@ -22,6 +19,8 @@ var version string
 type app struct {
 	target stack.Options
 	json   bool
+
+	found *stack.Stack
 }
 
 func main() {
@@ -48,8 +47,8 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	root := &cobra.Command{
 		Use:   "calhook",
-		Short: "Run and operate calhook, the receiver for Calberry and CalSpark webhooks",
-		Long: `Run and operate calhook, the receiver for Calberry and CalSpark webhooks.
+		Short: "Run and operate calhook, the webhook receiver for AWS",
+		Long: `Run and operate calhook, the webhook receiver for AWS.
 
 Commands find the stack from --stack or ./samconfig.toml (or .yaml, or .yml), or
 take --local to reach a running "calhook dev".
@@ -74,7 +73,7 @@ Exit codes: 0 done; 1 the answer is no (refused, not found, a check failed);
 	flags.BoolVar(&a.json, "json", false, "print JSON, one object a line")
 	root.MarkFlagsMutuallyExclusive("stack", "local")
 
-	root.AddCommand(a.devCommand(), a.sendCommand(), a.eventCommand(), a.verifyCommand(), a.doctorCommand(),
+	root.AddCommand(a.devCommand(), a.sendCommand(), a.eventCommand(), a.verifyCommand(), a.doctorCommand(), a.generateCommand(),
 		group("secret", "Store and rotate the signing secrets", a.secretSetCommand()),
 		group("events", "Look up and replay received events", a.listCommand(), a.showCommand(), a.replayCommand()))
 	return root
@@ -88,39 +87,4 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	}
 	cmd.AddCommand(commands...)
 	return cmd
-}
-
-// forVendor completes a command whose first argument is a vendor.
-func forVendor(cmd *cobra.Command, run func(ctx context.Context, v vendors.Vendor, rest []string) error) *cobra.Command {
-	cmd.ValidArgsFunction = completeVendor
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		v, err := vendors.Find(args[0])
-		if err != nil {
-			return usage(err)
-		}
-		return run(cmd.Context(), v, args[1:])
-	}
-	return cmd
-}
-
-func completeVendor(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-	if len(args) > 0 {
-		return nil, cobra.ShellCompDirectiveDefault
-	}
-	return vendors.Names(), cobra.ShellCompDirectiveNoFileComp
-}
-
-func (a *app) stack(ctx context.Context) (*stack.Stack, error) {
-	s, err := stack.Find(ctx, a.target)
-	_, unclear := errors.AsType[stack.SettingsError](err)
-	switch {
-	case err == nil:
-		return s, nil
-	case unclear:
-		return nil, &failure{exitUsage, err, "the stack comes from --stack or ./samconfig.toml; for calhook dev, pass --local"}
-	case a.target.Local != "":
-		return nil, &failure{exitRemote, fmt.Errorf("no local stand-in answers at %s", a.target.Local), "start it with: calhook dev"}
-	}
-	return nil, &failure{exitRemote, err,
-		"check --stack, --profile, and --region or region in samconfig.toml (SAM ignores AWS_REGION); for calhook dev, pass --local"}
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/receiver"
 	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
@@ -34,7 +35,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			server, err := dev.Start(dev.Options{
-				Listen: "127.0.0.1:0", AWSListen: "127.0.0.1:0", Getenv: env.Getenv, Report: func(context.Context, *receiver.Report) {},
+				Listen: "127.0.0.1:0", AWSListen: "127.0.0.1:0", Vendors: vendors.Default, Getenv: env.Getenv, Report: func(context.Context, *receiver.Report) {},
 			})
 			if err != nil {
 				return err

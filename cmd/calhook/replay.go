@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calhook/calhook/internal/ops/replay"
+	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
@@ -43,12 +44,8 @@ Each event gets a line. A run that fails or is interrupted prints a token for
 	cmd.Flags().Var(&flags.resume, "resume", "carry on from the `token` that a stopped run printed, or the file it saved")
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "show what would be sent, and send nothing")
 	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask before replaying by filter")
-	return forVendor(cmd, func(ctx context.Context, v vendors.Vendor, ids []string) error {
+	return a.onVendor(cmd, func(ctx context.Context, s *stack.Stack, v vendors.Vendor, ids []string) error {
 		plan, err := flags.plan(v, ids)
-		if err != nil {
-			return err
-		}
-		s, err := a.stack(ctx)
 		if err != nil {
 			return err
 		}

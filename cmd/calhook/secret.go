@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/vendors"
 )
@@ -33,21 +34,19 @@ and the one before it goes on. The same value again changes nothing.`,
 		},
 	}
 	cmd.Flags().BoolVar(&revoke, "revoke-previous", false, "stop accepting the previous secret, after a leak")
-	return forVendor(cmd, func(ctx context.Context, v vendors.Vendor, _ []string) error { return a.setSecret(ctx, v, revoke) })
+	return a.onVendor(cmd, func(ctx context.Context, s *stack.Stack, v vendors.Vendor, _ []string) error {
+		return a.setSecret(ctx, s, v, revoke)
+	})
 }
 
-func (a *app) setSecret(ctx context.Context, v vendors.Vendor, revoke bool) error {
-	s, err := a.stack(ctx)
-	if err != nil {
-		return err
-	}
-	store := s.SecretOf(v)
+func (a *app) setSecret(ctx context.Context, s *stack.Stack, v vendors.Vendor, revoke bool) error {
+	store := s.Of(v).Secret
 	key, err := askSecret(ctx, v, func(value string) (string, error) { return store.Parse(value, !s.Local) })
 	if err != nil {
 		return err
 	}
 	change, err := store.Set(ctx, key, revoke)
-	if err != nil && change.Result != "" {
+	if err != nil && revoke {
 		return &failure{exitRemote, err, "run the same command again"}
 	}
 	if err != nil {

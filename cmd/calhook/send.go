@@ -13,8 +13,6 @@ import (
 
 	"github.com/calhook/calhook/internal/local/dev"
 	"github.com/calhook/calhook/internal/ops/deliver"
-	"github.com/calhook/calhook/internal/ops/stack"
-	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/vendors"
 )
 
@@ -33,8 +31,8 @@ func (a *app) sendCommand() *cobra.Command {
 
 It goes to a running "calhook dev" unless --url, --stack or another flag that
 picks a stack says otherwise. A deployed stack, or any URL off this machine, is
-sent only Calberry test events, which are never queued, unless you pass
---queue-real-event.`,
+sent only test events, which are never queued, unless you pass --queue-real-event.
+Calberry, GitHub and Slack have those.`,
 		Example: `  calhook send calberry
   calhook send calspark job.json --id ev_1 --attempt 2
   calhook send calberry --clock-offset -6m
@@ -44,26 +42,41 @@ sent only Calberry test events, which are never queued, unless you pass
 	flags.register(cmd.Flags())
 	cmd.Flags().StringVar(&flags.url, "url", "", "the endpoint's `URL`; with no path, the vendor's is added")
 	cmd.Flags().BoolVar(&flags.real, "queue-real-event", false, "let a deployed stack queue this as a real event")
-	return forVendor(cmd, func(ctx context.Context, v vendors.Vendor, args []string) error { return a.send(ctx, v, flags, args) })
+	cmd.ValidArgsFunction = completeVendor
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.send(cmd.Context(), flags, args) }
+	return cmd
 }
 
-func (a *app) send(ctx context.Context, v vendors.Vendor, flags sendFlags, args []string) error {
-	d, err := flags.delivery(v, args)
+func (a *app) send(ctx context.Context, flags sendFlags, args []string) error {
+	flags.url = strings.TrimSpace(flags.url)
+	if !a.stackIsNamed() && flags.url == "" {
+		a.target.Local = dev.AWSListen
+	}
+	v, err := a.anyVendor(ctx, args[0])
 	if err != nil {
 		return err
 	}
-	endpoint, deployed, err := a.destination(ctx, v, strings.TrimSpace(flags.url), &d)
+	d, err := flags.delivery(v, args[1:])
+	if err != nil {
+		return err
+	}
+	endpoint, deployed, err := a.destination(ctx, v, flags.url, &d)
 	if err != nil {
 		return err
 	}
 	guarded := deployed && !flags.real
 	d.Test = d.Test || guarded
-	request := v.Request(d)
-	if guarded && !v.IsTest(request) {
+	event := v.Preview(d)
+	if guarded && !event.Test {
 		return &failure{exitUsage, fmt.Errorf("not sent: %s would queue this as a real event", endpoint),
 			"pass --queue-real-event if its consumers should act on it"}
 	}
 
+	request, err := sign(v, d)
+	if err != nil {
+		return err
+	}
+	d.ID = cmp.Or(event.ID, d.ID)
 	reply, err := deliver.Post(ctx, endpoint, request)
 	if err != nil {
 		return &failure{exitRemote, err, "check the URL, and that calhook dev is running if it is local"}
@@ -81,10 +94,7 @@ func (a *app) send(ctx context.Context, v vendors.Vendor, flags sendFlags, args 
 
 // destination picks the URL, and gives d that endpoint's secret if it has none.
 func (a *app) destination(ctx context.Context, v vendors.Vendor, endpoint string, d *vendors.Delivery) (_ string, deployed bool, _ error) {
-	if a.target == (stack.Options{}) && endpoint == "" {
-		a.target.Local = dev.AWSListen
-	}
-	if a.target != (stack.Options{}) {
+	if a.stackIsNamed() {
 		s, err := a.stack(ctx)
 		if err != nil {
 			return "", false, err
@@ -101,8 +111,6 @@ func (a *app) destination(ctx context.Context, v vendors.Vendor, endpoint string
 			}
 			d.Secrets = []string{current.Key}
 		}
-	} else if d.Secrets == nil {
-		d.Secrets = []string{secrets.Example}
 	}
 
 	u, err := url.Parse(endpoint)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
@@ -25,16 +26,12 @@ func (a *app) showCommand() *cobra.Command {
 		Args: cobra.ExactArgs(2),
 	}
 	cmd.Flags().BoolVar(&bodyOnly, "body", false, "print only the body: its exact bytes, unless to a terminal")
-	return forVendor(cmd, func(ctx context.Context, v vendors.Vendor, args []string) error {
-		return a.show(ctx, v, args[0], bodyOnly)
+	return a.onVendor(cmd, func(ctx context.Context, s *stack.Stack, v vendors.Vendor, args []string) error {
+		return a.show(ctx, s, v, args[0], bodyOnly)
 	})
 }
 
-func (a *app) show(ctx context.Context, v vendors.Vendor, id string, bodyOnly bool) error {
-	s, err := a.stack(ctx)
-	if err != nil {
-		return err
-	}
+func (a *app) show(ctx context.Context, s *stack.Stack, v vendors.Vendor, id string, bodyOnly bool) error {
 	ids, err := typedIDs(ctx, s.Ledger, v.Name, []string{id})
 	if err != nil {
 		return err

@@ -36,7 +36,7 @@ type replayRig struct {
 }
 
 func newReplayRig(t *testing.T, n int) *replayRig {
-	r := &replayRig{t: t, standIn: standin.New(), begun: make(chan struct{}, 1)}
+	r := &replayRig{t: t, standIn: standin.New(testkit.Vendors...), begun: make(chan struct{}, 1)}
 	server := httptest.NewServer(r)
 	t.Cleanup(server.Close)
 	r.Account = testkit.Open(stack.LocalSDK(server.URL))

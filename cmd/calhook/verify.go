@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calhook/calhook/internal/ops/diagnose"
-	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/ops/when"
 	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/vendors"
@@ -19,7 +18,8 @@ import (
 
 func (a *app) verifyCommand() *cobra.Command {
 	var given secretFlags
-	var header, at string
+	var headers []string
+	var at string
 	cmd := &cobra.Command{
 		Use:   "verify VENDOR [FILE|-] --header HEADER",
 		Short: "Explain why a captured request does not verify",
@@ -31,17 +31,23 @@ prompt. With --stack or --local it uses that stack's secrets and tolerance.`,
   calhook verify calspark body.json --header "$HEADER" --stack calhook`,
 		Args: cobra.RangeArgs(1, 2),
 	}
-	cmd.Flags().StringVar(&header, "header", "", "the signature `header`, with or without its name")
+	cmd.Flags().StringArrayVar(&headers, "header", nil, "the signature `header`, with or without its name; repeat it for a signed id or time, as Name: value")
 	cmd.Flags().StringVar(&at, "at", "now", "the `time` when the request arrived")
 	given.register(cmd.Flags())
 	_ = cmd.MarkFlagRequired("header") // the flag exists
-	return forVendor(cmd, func(ctx context.Context, v vendors.Vendor, args []string) (err error) {
-		c := diagnose.Capture{Header: header, Tolerance: verify.DefaultTolerance}
+	cmd.ValidArgsFunction = completeVendor
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		v, err := a.anyVendor(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		c := diagnose.Capture{Header: diagnose.Headers(v, headers), Tolerance: verify.DefaultTolerance}
 		c.At, err = when.Parse(at, time.Now())
 		if err != nil {
 			return usagef("--at: %w", err)
 		}
-		path := append(args, "-")[0]
+		path := append(args, "-")[1]
 		c.Body, err = readInput(path)
 		if err != nil {
 			return err
@@ -51,7 +57,8 @@ prompt. With --stack or --local it uses that stack's secrets and tolerance.`,
 			return err
 		}
 		return a.printFindings(diagnose.Explain(v, c))
-	})
+	}
+	return cmd
 }
 
 // findKeys takes the keys from the flags, or else from the stack or a prompt. A
@@ -64,7 +71,7 @@ func (a *app) findKeys(ctx context.Context, v vendors.Vendor, flags secretFlags,
 	for _, key := range given {
 		c.Keys = append(c.Keys, diagnose.Key{Secret: key})
 	}
-	if a.target != (stack.Options{}) {
+	if a.stackIsNamed() {
 		return a.useStack(ctx, v, c)
 	}
 	if c.Keys != nil {
@@ -87,7 +94,7 @@ func (a *app) useStack(ctx context.Context, v vendors.Vendor, c *diagnose.Captur
 	if c.Keys != nil {
 		return nil
 	}
-	pair, err := s.SecretOf(v).ReadPair(ctx)
+	pair, err := s.Of(v).Secret.ReadPair(ctx)
 	if err != nil {
 		return remote(err)
 	}

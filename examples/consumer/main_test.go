@@ -9,7 +9,7 @@ import (
 )
 
 func TestRepeatsAndReplays(t *testing.T) {
-	standIn := standin.New()
+	standIn := standin.New(testkit.Vendors...)
 	c := consumer{testkit.Open((&testkit.Network{Handler: standIn}).SDK()).Ledger.Client, standin.Table}
 	for i, step := range []struct {
 		replayID string

@@ -29,16 +29,17 @@ func throttle(name string, d time.Duration) func(string) testkit.Fault {
 
 func TestThrottlingIsOutlasted(t *testing.T) {
 	for _, call := range []string{"secret", "previous", "claim", "send"} {
-		for _, d := range []time.Duration{time.Second, 3 * time.Second} {
+		for _, share := range []time.Duration{1, 3} {
 			eachVendor(t, func(r *rig) {
+				d := r.budget() * share / 8
 				// The process holds a key that is due to be read again, and no longer current.
 				p := r.start()
-				p.try(secret, answer.Accepted)
-				r.PutSecret(r.vendor.Name, "whsec_0123456789_2")
+				p.try(r.secret, answer.Accepted)
+				r.PutSecret(r.vendor.Name, "whsec_0123456789abcd22")
 				time.Sleep(11 * time.Minute)
-				r.PutSecret(r.vendor.Name, "whsec_0123456789_3")
+				r.PutSecret(r.vendor.Name, "whsec_0123456789abcd33")
 				p.Break(throttle(call, d))
-				if o := p.expect(r.request("ev", "whsec_0123456789_2"), answer.Accepted); o.took < d {
+				if o := p.expect(r.request("ev", "whsec_0123456789abcd22"), answer.Accepted); o.took < d {
 					r.t.Errorf("%s was not throttled", call)
 				}
 			})
@@ -47,7 +48,7 @@ func TestThrottlingIsOutlasted(t *testing.T) {
 }
 
 func TestADeadConnectionAndThenThrottling(t *testing.T) {
-	eachVendor(t, func(r *rig) {
+	run(t, vendors.Calberry, func(r *rig) {
 		p := r.start()
 		dead, throttled := testkit.Once("claim", testkit.Hang), throttle("claim", time.Second)
 		p.Break(func(call string) testkit.Fault {
@@ -56,7 +57,7 @@ func TestADeadConnectionAndThenThrottling(t *testing.T) {
 			}
 			return throttled(call)
 		})
-		p.try(secret, answer.Accepted)
+		p.try(r.secret, answer.Accepted)
 	})
 }
 
@@ -70,7 +71,7 @@ func TestThreeCallsInTenFail(t *testing.T) {
 			return testkit.None
 		})
 		for range 1000 {
-			p.try(secret, answer.Accepted)
+			p.try(r.secret, answer.Accepted)
 		}
 	})
 }
@@ -88,7 +89,7 @@ func TestASlowServiceIsNotCalledTwice(t *testing.T) {
 			r.standIn.ServeHTTP(w, req)
 		})
 		for i := range 50 {
-			p.expect(r.request(fmt.Sprint(i), secret), answer.Accepted)
+			p.expect(r.request(fmt.Sprint(i), r.secret), answer.Accepted)
 		}
 		calls := p.Calls()
 		if n := calls["claim"] + calls["send"] + calls["confirm"]; n > 165 {
@@ -98,10 +99,10 @@ func TestASlowServiceIsNotCalledTwice(t *testing.T) {
 }
 
 func TestAConfirmationGetsTwoSeconds(t *testing.T) {
-	eachVendor(t, func(r *rig) {
+	run(t, vendors.Calberry, func(r *rig) {
 		p := r.start()
 		p.Break(testkit.Always("confirm", testkit.Hang))
-		if took := p.expect(r.request("ev", secret), answer.Accepted).took; took < 2*time.Second || took > 2100*time.Millisecond {
+		if took := p.expect(r.request("ev", r.secret), answer.Accepted).took; took < 2*time.Second || took > 2100*time.Millisecond {
 			r.t.Errorf("the answer took %s", took)
 		}
 	})

@@ -25,6 +25,8 @@ type Config struct {
 	Tolerance  time.Duration
 	Retention  time.Duration
 	KeepBodies bool
+	// SignatureHeaders are those of the stack's vendors that have no preset.
+	SignatureHeaders []string
 }
 
 // LoadConfig reads the settings, and names every one that is missing or wrong.
@@ -37,8 +39,9 @@ func LoadConfig(getenv func(string) string) (Config, error) {
 		// The template stops at 300. More is for events/, whose time is fixed.
 		Tolerance: e.duration("TOLERANCE_SECONDS", verify.DefaultTolerance, time.Second, 1, 1<<32),
 		// CalSpark can retry for seven days.
-		Retention:  e.duration("RETENTION_DAYS", DefaultRetention, day, 8, 3650),
-		KeepBodies: e.boolean("KEEP_BODIES", true),
+		Retention:        e.duration("RETENTION_DAYS", DefaultRetention, day, 8, 3650),
+		KeepBodies:       e.boolean("KEEP_BODIES", true),
+		SignatureHeaders: strings.Fields(e.get("SIGNATURE_HEADERS")),
 	}
 	if u, err := url.Parse(c.QueueURL); c.QueueURL != "" && (err != nil || u.Host == "" || !strings.HasSuffix(u.Path, ".fifo")) {
 		e.wrong("QUEUE_URL", "the URL of a FIFO queue, ending in .fifo")

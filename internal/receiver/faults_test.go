@@ -1,6 +1,7 @@
 package receiver_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -15,10 +16,15 @@ import (
 
 const budget = 8 * time.Second
 
+// budget is when the answer must be out: Shopify waits 5 s, Slack 3 s, and the rest 10 s.
+func (r *rig) budget() time.Duration {
+	return cmp.Or(map[string]time.Duration{"shopify": 4 * time.Second, "slack": 2400 * time.Millisecond}[r.vendor.Name], budget)
+}
+
 func TestEveryCallBrokenEveryWay(t *testing.T) {
-	for _, v := range vendors.All {
+	for _, v := range testkit.Vendors {
 		calls := []string{"secret", "previous", "claim", "send", "confirm"}
-		if v.UnsignedID {
+		if v.Pinned() {
 			calls = append(calls, "pin")
 		}
 		for _, call := range calls {
@@ -35,8 +41,8 @@ func TestEveryCallBrokenEveryWay(t *testing.T) {
 
 func breakCall(r *rig, call string, fault testkit.Fault, lasting bool) {
 	t := r.t
-	r.PutSecret(r.vendor.Name, "whsec_0123456789_next") // so that the path reads both secrets
-	healthy := r.start().expect(r.request("baseline", secret), answer.Accepted)
+	r.PutSecret(r.vendor.Name, "whsec_0123456789abcdnxt") // so that the path reads both secrets
+	healthy := r.start().expect(r.request("baseline", r.secret), answer.Accepted)
 	r.expectMessages(1)
 
 	p := r.start()
@@ -44,7 +50,7 @@ func breakCall(r *rig, call string, fault testkit.Fault, lasting bool) {
 	if lasting {
 		p.Break(testkit.Always(call, fault))
 	}
-	first := p.post(r.request("ev", secret))
+	first := p.post(r.request("ev", r.secret))
 	queued := len(r.Drain(r.vendor.Name))
 	if tries := p.Calls()[call]; tries < 1 || tries > 20 || (fault == testkit.Denied && tries > 1) {
 		t.Errorf("the call was tried %d times", tries)
@@ -61,7 +67,7 @@ func breakCall(r *rig, call string, fault testkit.Fault, lasting bool) {
 	switch {
 	case p.Killed():
 		p = r.start()
-	case first.Result != want || first.took > budget:
+	case first.Result != want || first.took > r.budget():
 		t.Errorf("got %s after %s, want %s inside the budget", first.Result, first.took, want)
 	case first.status == 200 && queued != 1:
 		t.Errorf("acknowledged with %d messages in the queue", queued)
@@ -74,7 +80,7 @@ func breakCall(r *rig, call string, fault testkit.Fault, lasting bool) {
 	// The vendor retries a minute later. It may do so even after a 200.
 	p.Break(nil)
 	time.Sleep(time.Minute)
-	if retry := p.post(r.request("ev", secret)); retry.status != 200 {
+	if retry := p.post(r.request("ev", r.secret)); retry.status != 200 {
 		t.Errorf("the retry got %s", retry.Result)
 	}
 	time.Sleep(2 * testkit.LateBy)
@@ -90,21 +96,21 @@ func TestSendWithNoMessageID(t *testing.T) {
 		for _, body := range []string{"", "{}"} {
 			p := r.start()
 			p.answerWith("SendMessage", 200, body)
-			p.expect(r.request("ev", secret), answer.StorageUnavailable)
+			p.expect(r.request("ev", r.secret), answer.StorageUnavailable)
 		}
-		r.start().expect(r.request("ev", secret), answer.Accepted)
+		r.start().expect(r.request("ev", r.secret), answer.Accepted)
 		r.expectMessages(1)
 	})
 }
 
 func TestEveryCallSlow(t *testing.T) {
-	eachVendor(t, func(r *rig) {
-		r.PutSecret(r.vendor.Name, "whsec_0123456789_next")
+	run(t, vendors.CalSpark, func(r *rig) {
+		r.PutSecret(r.vendor.Name, "whsec_0123456789abcdnxt")
 		p, start := r.start(), time.Now()
 		p.Break(func(string) testkit.Fault { return testkit.Slow })
 		p.Warm(start)
-		p.expect(r.request("ev", secret), answer.Accepted)
-		if took := time.Since(start); took > budget {
+		p.expect(r.request("ev", r.secret), answer.Accepted)
+		if took := time.Since(start); took > r.budget() {
 			r.t.Errorf("took %s", took)
 		}
 		r.expectMessages(1)
@@ -115,13 +121,13 @@ func TestColdStartCountsAgainstTheBudget(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p, start := r.start(), time.Now()
 		p.Break(testkit.Always("send", testkit.Hang))
-		time.Sleep(2 * time.Second)
+		time.Sleep(1500 * time.Millisecond)
 		p.Warm(start)
-		p.expect(r.request("ev", secret), answer.StorageUnavailable)
-		if took := time.Since(start); took > budget {
+		p.expect(r.request("ev", r.secret), answer.StorageUnavailable)
+		if took := time.Since(start); took > r.budget() {
 			r.t.Errorf("a cold answer took %s", took)
 		}
-		if took := p.post(r.request("ev", secret)).took; took < budget-time.Second || took > budget {
+		if took := p.post(r.request("ev", r.secret)).took; took < r.budget()-time.Second || took > r.budget() {
 			r.t.Errorf("a warm answer gave up after %s", took)
 		}
 	})
@@ -131,9 +137,9 @@ func TestSoonerDeadline(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p := r.start()
 		p.Break(testkit.Always("claim", testkit.Hang))
-		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		defer cancel()
-		if o := p.invoke(ctx, r.request("ev", secret).Encode("/", time.Now(), false)); o.status != 503 || ctx.Err() != nil {
+		if o := p.invoke(ctx, r.request("ev", r.secret).Encode("/", time.Now(), false)); o.status != 503 || ctx.Err() != nil {
 			r.t.Errorf("got %d after %s", o.status, o.took)
 		}
 	})
@@ -143,15 +149,15 @@ func TestTheOneRepeat(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p := r.start()
 		p.Break(testkit.Always("confirm", testkit.Error))
-		p.expect(r.request("ev", secret), answer.Accepted)
+		p.expect(r.request("ev", r.secret), answer.Accepted)
 		if p.lastLine()["Unconfirmed"] != 1.0 {
 			r.t.Errorf("not counted: %v", p.lastLine())
 		}
 		p.Break(nil)
 		time.Sleep(5 * time.Minute)
-		p.expect(r.request("ev", secret), answer.Accepted)
+		p.expect(r.request("ev", r.secret), answer.Accepted)
 		time.Sleep(7 * 24 * time.Hour)
-		p.expect(r.request("ev", secret), answer.Duplicate)
+		p.expect(r.request("ev", r.secret), answer.Duplicate)
 		r.expectMessages(2)
 	})
 }

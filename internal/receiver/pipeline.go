@@ -17,23 +17,23 @@ func (r *Receiver) receive(ctx context.Context, request gateway.Request, report 
 	}
 	report.Verified = true
 
-	event, err := r.vendor.Read(request.Headers, request.Body)
+	event, body, err := r.vendor.Read(request.Header, request.Body)
 	report.Event = event
 	if err != nil {
 		return answer.Answer{}, err
 	}
 	if event.Test {
-		return answer.ToTest, nil
+		return answer.ToTest(event), nil
 	}
 
-	if r.vendor.UnsignedID {
+	if r.vendor.Pinned() {
 		err = r.pin(ctx, event, signature, request.Body, report)
 		if err != nil {
 			return answer.Answer{}, err
 		}
 	}
 
-	record := r.newRecord(event, request.Body)
+	record := r.newRecord(event, body)
 	claimed, err := r.claim(ctx, record, report)
 	if err != nil {
 		return answer.Answer{}, err
@@ -42,7 +42,7 @@ func (r *Receiver) receive(ctx context.Context, request gateway.Request, report 
 		return answer.ToDuplicate, nil
 	}
 
-	err = r.send(ctx, record, request.Body, report)
+	err = r.send(ctx, record, body, report)
 	if err != nil {
 		return answer.Answer{}, err
 	}

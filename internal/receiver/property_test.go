@@ -17,7 +17,6 @@ import (
 
 	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/testkit"
-	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/message"
 )
 
@@ -56,14 +55,14 @@ var histories = rapid.Custom(func(t *rapid.T) history {
 		}
 		return a
 	})
-	return history{rapid.IntRange(0, len(vendors.All)-1).Draw(t, "vendor"), rapid.SliceOfN(attempts, 2, 8).Draw(t, "deliveries")}
+	return history{rapid.IntRange(0, len(testkit.Vendors)-1).Draw(t, "vendor"), rapid.SliceOfN(attempts, 2, 8).Draw(t, "deliveries")}
 })
 
 // A design handles one delivery, and reports whether it acknowledged it.
 type design func(p *process, id string) bool
 
 func claimSendConfirm(p *process, id string) bool {
-	return p.post(p.rig.request(id, secret)).status == 200
+	return p.post(p.rig.request(id, p.rig.secret)).status == 200
 }
 
 // putThenSend is the usual shortcut: any record at all makes a duplicate.
@@ -128,7 +127,7 @@ func (w *witness) consume() {
 
 func play(t *testing.T, d design, h history) *witness {
 	w := &witness{messages: map[string]int{}, firstDone: map[[2]string]time.Time{}}
-	run(t, vendors.All[h.Vendor], func(r *rig) {
+	run(t, testkit.Vendors[h.Vendor], func(r *rig) {
 		w.rig = r
 		var running sync.WaitGroup
 		for _, a := range h.Deliveries {

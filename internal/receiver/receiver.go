@@ -19,12 +19,8 @@ import (
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
-const (
-	// budget has the answer out by 8 s, well inside the vendors' ten.
-	budget = 7900 * time.Millisecond
-	// answerTime is kept back from Lambda's deadline, which has no margin.
-	answerTime = 200 * time.Millisecond
-)
+// answerTime is kept back from Lambda's deadline, which has no margin.
+const answerTime = 200 * time.Millisecond
 
 // A Receiver takes one vendor's webhooks. It is safe for concurrent use.
 type Receiver struct {
@@ -71,8 +67,12 @@ func (r *Receiver) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	return gateway.Respond(reply.Result.Status(), reply), nil
 }
 
+// budget has the answer out within four fifths of the vendor's deadline. The
+// rest is for API Gateway and the network.
+func (r *Receiver) budget() time.Duration { return r.vendor.Deadline*4/5 - 100*time.Millisecond }
+
 func (r *Receiver) deadline(ctx context.Context) time.Time {
-	deadline := time.Now().Add(budget - time.Duration(r.coldStart.Swap(0)))
+	deadline := time.Now().Add(r.budget() - time.Duration(r.coldStart.Swap(0)))
 	limit, limited := ctx.Deadline()
 	if limited && limit.Add(-answerTime).Before(deadline) {
 		return limit.Add(-answerTime)
@@ -83,7 +83,7 @@ func (r *Receiver) deadline(ctx context.Context) time.Time {
 func (r *Receiver) handle(ctx context.Context, payload []byte, report *Report) (_ answer.Answer, err error) {
 	defer hedge.Recover(&err)
 	request, err := gateway.Decode(payload)
-	report.describe(r.vendor, request)
+	report.describe(r.vendor, request, r.config.SignatureHeaders)
 	if err != nil {
 		return answer.Answer{}, err
 	}

@@ -3,6 +3,7 @@ package receiver_test
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/receiver"
@@ -22,20 +24,24 @@ import (
 
 func TestToleranceIsInclusiveBothWays(t *testing.T) {
 	eachVendor(t, func(r *rig) {
+		untimed := slices.Contains([]string{"github", "shopify", "acme"}, r.vendor.Name)
 		for seconds, want := range map[time.Duration]answer.Result{
 			-301: answer.StaleTimestamp, -300: answer.Accepted, 300: answer.Accepted, 301: answer.FutureTimestamp,
 		} {
-			d := vendors.Delivery{Event: vendors.Event{ID: seconds.String()}, At: time.Now().Add(seconds * time.Second), Secrets: []string{secret}}
-			r.start().expect(r.vendor.Request(d), want)
+			if untimed {
+				want = answer.Accepted
+			}
+			d := vendors.Delivery{Event: vendors.Event{ID: seconds.String()}, At: time.Now().Add(seconds * time.Second), Secrets: []string{r.secret}}
+			r.start().expect(testkit.Sign(r.vendor, d), want)
 		}
-		r.expectMessages(2)
+		r.expectMessages(map[bool]int{false: 2, true: 4}[untimed])
 	})
 }
 
 func TestExpiriesAreInSeconds(t *testing.T) {
 	run(t, vendors.CalSpark, func(r *rig) {
 		time.Sleep(time.Until(time.Unix(1791892800, 0)))
-		r.start().expect(r.request("ev", secret), answer.Accepted)
+		r.start().expect(r.request("ev", r.secret), answer.Accepted)
 		got := map[string]string{}
 		for _, it := range testkit.Must(r.Ledger.Client.Scan(r.t.Context(), &dynamodb.ScanInput{TableName: aws.String(standin.Table)})).Items {
 			prefix, _, _ := strings.Cut(it["pk"].(*types.AttributeValueMemberS).Value, "#")
@@ -50,7 +56,7 @@ func TestExpiriesAreInSeconds(t *testing.T) {
 func TestBodiesNotKept(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		r.config.KeepBodies = false
-		r.start().expect(r.request("ev", secret), answer.Accepted)
+		r.start().expect(r.request("ev", r.secret), answer.Accepted)
 		if record := r.Record(r.vendor.Name, "ev"); record.State != dedupe.Queued || record.Body != nil {
 			r.t.Errorf("got %+v", record)
 		}
@@ -79,7 +85,7 @@ func TestUnreadablePayloads(t *testing.T) {
 func TestLargestEscapedBody(t *testing.T) {
 	run(t, vendors.CalSpark, func(r *rig) {
 		body := `{"a":"` + strings.Repeat("<", 358400-8) + `"}`
-		request := r.vendor.Request(vendors.Delivery{Event: vendors.Event{ID: "ev"}, Body: []byte(body), At: time.Now(), Secrets: []string{secret}})
+		request := testkit.Sign(r.vendor, vendors.Delivery{Event: vendors.Event{ID: "ev"}, Body: []byte(body), At: time.Now(), Secrets: []string{r.secret}})
 		payload := strings.ReplaceAll(string(request.Encode("/", time.Now(), false)), "<", `\u003c`)
 		if o := r.start().invoke(context.Background(), []byte(payload)); o.Result != answer.Accepted {
 			r.t.Errorf("got %s", o.Result)
@@ -93,7 +99,6 @@ func (panicking) Do(*http.Request) (*http.Response, error) { panic("a bug") }
 
 func TestPanicIsNoLambdaError(t *testing.T) {
 	run(t, vendors.Calberry, func(r *rig) {
-		r.vendor.Read = nil
 		expectPlace := func(p *process, file string) {
 			line := p.lastLine()
 			if stack, _ := line["stack"].(string); line["level"] != "ERROR" || !strings.Contains(stack, file) {
@@ -101,13 +106,14 @@ func TestPanicIsNoLambdaError(t *testing.T) {
 			}
 		}
 		p := r.start()
-		p.expect(r.request("ev", secret), answer.StorageUnavailable)
+		p.Receiver.DropSecrets()
+		p.expect(r.request("ev", r.secret), answer.StorageUnavailable)
 		expectPlace(p, "pipeline.go")
 
 		sdk := p.SDK()
 		sdk.HTTPClient = panicking{}
 		p.Receiver = receiver.New(r.vendor, r.config, sdk, receiver.LogTo(&p.log, ""))
-		p.expect(r.request("ev", secret), answer.SecretUnavailable)
+		p.expect(r.request("ev", r.secret), answer.SecretUnavailable)
 		expectPlace(p, "receiver_test.go")
 	})
 }
@@ -127,7 +133,7 @@ func TestLoadConfig(t *testing.T) {
 	}
 	got, err := load("KEEP_BODIES", " fAlse\r\n")
 	want := receiver.Config{Table: "t", QueueURL: "https://sqs.example/1/q.fifo", SecretID: "s", Tolerance: 300 * time.Second, Retention: 30 * 24 * time.Hour}
-	if err != nil || got != want {
+	if err != nil || !cmp.Equal(got, want, cmpopts.EquateEmpty()) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

@@ -41,11 +41,13 @@ type Step struct {
 	Took time.Duration
 }
 
-func (report *Report) describe(v vendors.Vendor, request gateway.Request) {
+func (report *Report) describe(v vendors.Vendor, request gateway.Request, signatureHeaders []string) {
 	report.GatewayID = request.ID
-	report.Attempt, _ = strconv.Atoi(request.Headers.Get(v.AttemptHeader))
-	report.Probe = request.Headers.Get("User-Agent") == answer.ProbeAgent
-	report.Signed = slices.ContainsFunc(vendors.All, func(v vendors.Vendor) bool { return request.Headers.Get(v.SignatureHeader) != "" })
+	report.Attempt, _ = strconv.Atoi(request.Header.Get(v.AttemptHeader))
+	report.Probe = request.Header.Get("User-Agent") == answer.ProbeAgent
+	report.Signed = slices.ContainsFunc(vendors.Presets, func(v vendors.Vendor) bool { return v.Signs(request.Header) }) ||
+		slices.ContainsFunc(signatureHeaders, func(name string) bool { return request.Header.Get(name) != "" }) ||
+		v.Signs(request.Header)
 }
 
 // time is deferred by each step.

@@ -20,8 +20,9 @@ import (
 
 func TestLogLine(t *testing.T) {
 	run(t, vendors.CalSpark, func(r *rig) {
-		p, request := r.start(), r.request(`e"v`, secret)
-		request.ID, request.Headers[r.vendor.AttemptHeader] = "gw", "2"
+		p, request := r.start(), r.request(`e"v`, r.secret)
+		request.ID = "gw"
+		request.Header.Set(r.vendor.AttemptHeader, "2")
 		p.expect(request, answer.Accepted)
 		var want map[string]any
 		testkit.Check(r.t, json.Unmarshal([]byte(`{"level":"INFO","vendor":"calspark","result":"accepted","event_id":"e\"v","attempt":2,
@@ -39,7 +40,7 @@ func TestLogOmitsTheRequestThatAWSQuotes(t *testing.T) {
 	run(t, vendors.Calberry, func(r *rig) {
 		p := r.start()
 		p.answerWith("PutItem", 400, `{"__type":"InvalidSignatureException","message":"No match.\n\nPOST\nx-amz-security-token:a-token"}`)
-		p.expect(r.request("ev", secret), answer.StorageUnavailable)
+		p.expect(r.request("ev", r.secret), answer.StorageUnavailable)
 		if log := p.log.String(); !strings.Contains(log, "InvalidSignatureException") || strings.Contains(log, "a-token") {
 			r.t.Errorf("the log should name the error and hold no token: %s", log)
 		}
@@ -48,6 +49,7 @@ func TestLogOmitsTheRequestThatAWSQuotes(t *testing.T) {
 
 // provoke makes one request of each kind, and returns the metrics that each emitted.
 func provoke(r *rig) (*process, map[string][]string) {
+	r.config.SignatureHeaders = []string{"X-Acme-Signature"}
 	p, emitted := r.start(), map[string][]string{}
 	post := func(name string, request gateway.Request) {
 		p.post(request)
@@ -61,24 +63,24 @@ func provoke(r *rig) (*process, map[string][]string) {
 			}
 		}
 	}
-	post("accepted", r.request("ev", secret))
+	post("accepted", r.request("ev", r.secret))
 	post("unsigned", gateway.Request{Body: []byte("A sample")})
 	post("forged", r.request("ev", "whsec_forged"))
 	probe := r.request("ev", "whsec_forged")
-	probe.Headers["User-Agent"] = answer.ProbeAgent
+	probe.Header.Set("User-Agent", answer.ProbeAgent)
 	post("probe", probe)
-	post("invalid", r.vendor.Request(vendors.Delivery{Event: vendors.Event{ID: "x"}, Body: []byte(`{"A sample":]`), At: time.Now(), Secrets: []string{secret}}))
-	large := r.request("ev", secret)
+	post("invalid", testkit.Sign(r.vendor, vendors.Delivery{Event: vendors.Event{ID: "x"}, Body: []byte(`{"A sample":]`), At: time.Now(), Secrets: []string{r.secret}}))
+	large := r.request("ev", r.secret)
 	large.Body = make([]byte, 5<<20)
 	post("too large", large)
 	post("too large, unsigned", gateway.Request{Body: large.Body})
-	for _, other := range vendors.All {
-		if other.Name != r.vendor.Name {
-			post("another vendor's", other.Request(vendors.Delivery{At: time.Now(), Secrets: []string{secret}}))
-		}
+	other := vendors.Stripe
+	if r.vendor.Name == other.Name {
+		other = testkit.Acme
 	}
+	post("another vendor's", testkit.Sign(other, vendors.Delivery{At: time.Now(), Secrets: []string{r.secret}}))
 	p.Break(testkit.Always("confirm", testkit.Error))
-	post("unconfirmed", r.request("ev2", secret))
+	post("unconfirmed", r.request("ev2", r.secret))
 	return p, emitted
 }
 
@@ -115,7 +117,7 @@ func TestAlarmsAndGraphsNameRealMetrics(t *testing.T) {
 		known = slices.Concat(append(slices.Collect(maps.Values(emitted)), known)...)
 	})
 
-	template, used := testkit.ReadTemplate("../../template.yaml"), map[string]bool{}
+	template, used := testkit.TemplateFor("../../template.yaml", testkit.Vendors), map[string]bool{}
 	use := func(namespace, name, dimension testkit.Node) {
 		used[strings.TrimPrefix(namespace.String(), "!Sub ")+" "+name.String()+" [["+dimension.String()+"]]"] = true
 	}
@@ -148,9 +150,9 @@ func TestAlarmsAndGraphsNameRealMetrics(t *testing.T) {
 
 // An hour's least value must be 1 only if signatures failed and nothing was accepted.
 func TestOneBadSignatureOnAQuietNightIsAnAlarm(t *testing.T) {
-	template := testkit.ReadTemplate("../../template.yaml")
-	for _, v := range vendors.All {
-		alarm := template.At("Resources." + v.Title + "SignaturesAlarm.Properties")
+	template := testkit.TemplateFor("../../template.yaml", testkit.Vendors)
+	for _, v := range testkit.Vendors {
+		alarm := template.At("Resources." + v.Resource("SignaturesAlarm.Properties"))
 		got := fmt.Sprint(alarm.At("MetricName"), alarm.At("Statistic"), alarm.At("Period"), alarm.At("ComparisonOperator"), alarm.At("Threshold"))
 		if got != "SignatureFailed Minimum 3600 GreaterThanOrEqualToThreshold 1" {
 			t.Errorf("%s: %s", v.Name, got)

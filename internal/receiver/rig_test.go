@@ -13,18 +13,16 @@ import (
 	"github.com/calhook/calhook/internal/receiver"
 	"github.com/calhook/calhook/internal/receiver/answer"
 	"github.com/calhook/calhook/internal/receiver/gateway"
-	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/internal/vendors"
 )
-
-const secret = secrets.Example
 
 // A rig is one vendor's stack, under synctest's clock.
 type rig struct {
 	testkit.Account
 	t       *testing.T
 	vendor  vendors.Vendor
+	secret  string
 	standIn *standin.Server
 	config  receiver.Config
 }
@@ -47,13 +45,13 @@ func run(t *testing.T, v vendors.Vendor, f func(*rig)) {
 }
 
 func eachVendor(t *testing.T, f func(*rig)) {
-	for _, v := range vendors.All {
+	for _, v := range testkit.Vendors {
 		t.Run(v.Name, func(t *testing.T) { run(t, v, f) })
 	}
 }
 
 func newRig(t *testing.T, v vendors.Vendor) *rig {
-	r := &rig{t: t, vendor: v, standIn: standin.New()}
+	r := &rig{t: t, vendor: v, secret: v.ExampleSecret(), standIn: standin.New(testkit.Vendors...)}
 	r.Account = testkit.Open((&testkit.Network{Handler: r.standIn}).SDK())
 	settings := map[string]string{"TABLE_NAME": standin.Table, "QUEUE_URL": r.QueueURL(v.Name), "SECRET_ID": v.Name}
 	r.config = testkit.Must(receiver.LoadConfig(func(name string) string { return settings[name] }))
@@ -69,7 +67,7 @@ func (r *rig) start() *process {
 // request is a sample event, signed now. Its body is the same on each retry.
 func (r *rig) request(id, key string) gateway.Request {
 	event := vendors.Event{ID: id, Type: r.vendor.SampleType}
-	return r.vendor.Request(vendors.Delivery{Event: event, Body: r.vendor.Sample(event, time.Unix(0, 0)), At: time.Now(), Secrets: []string{key}})
+	return testkit.Sign(r.vendor, vendors.Delivery{Event: event, Body: r.vendor.Sample(event, time.Unix(0, 0)), At: time.Now(), Secrets: []string{key}})
 }
 
 func (r *rig) expectMessages(want int) {

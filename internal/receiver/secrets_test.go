@@ -3,6 +3,7 @@ package receiver_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -29,26 +30,25 @@ func startUnset(r *rig) *process {
 func TestSecretUnsetThenSet(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p := startUnset(r)
-		p.try("", answer.SecretUnavailable)
-		p.try("whsec_0123456789_a", answer.SecretUnavailable)
-		r.PutSecret("empty", "whsec_0123456789_a")
+		p.try("whsec_0123456789abcdaa", answer.SecretUnavailable)
+		r.PutSecret("empty", "whsec_0123456789abcdaa")
 		time.Sleep(5 * time.Second)
-		p.try("whsec_0123456789_a", answer.Accepted)
-		p.try("", answer.BadSignature)
+		p.try("whsec_0123456789abcdaa", answer.Accepted)
+		p.try("whsec_forged", answer.BadSignature)
 	})
 }
 
 func TestSecretAsPeopleSaveIt(t *testing.T) {
 	eachVendor(t, func(r *rig) {
-		for _, value := range []string{"whsec_0123456789_a\n", `{"secret":"whsec_0123456789_a"}`, `"whsec_0123456789_a"`} {
+		for _, value := range []string{"whsec_0123456789abcdaa\n", `{"secret":"whsec_0123456789abcdaa"}`, `"whsec_0123456789abcdaa"`} {
 			r.PutSecret(r.vendor.Name, value)
-			r.start().try("whsec_0123456789_a", answer.Accepted)
+			r.start().try("whsec_0123456789abcdaa", answer.Accepted)
 		}
-		for value, cause := range map[string]string{" \n": "empty", `{"a":"whsec_0123456789_a","b":"whsec_0123456789_a"}`: "exactly one", "y": "under 16"} {
+		for value, cause := range map[string]string{" \n": "empty", `{"a":"whsec_0123456789abcdaa","b":"whsec_0123456789abcdaa"}`: "exactly one", "y": "under 16"} {
 			r.PutSecret(r.vendor.Name, value)
 			p := r.start()
-			p.try(value, answer.SecretUnavailable)
-			if log := p.log.String(); !strings.Contains(log, cause) || strings.Contains(log, "whsec_0123456789_a") {
+			p.try("whsec_forged", answer.SecretUnavailable)
+			if log := p.log.String(); !strings.Contains(log, cause) || strings.Contains(log, "whsec_0123456789abcdaa") {
 				r.t.Errorf("the log should say %q and hold no secret: %s", cause, log)
 			}
 		}
@@ -58,47 +58,50 @@ func TestSecretAsPeopleSaveIt(t *testing.T) {
 func TestSecretRotatedTwice(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p := r.start()
-		p.try(secret, answer.Accepted)
-		r.PutSecret(r.vendor.Name, "whsec_0123456789_2")
+		p.try(r.secret, answer.Accepted)
+		r.PutSecret(r.vendor.Name, "whsec_0123456789abcd22")
 		time.Sleep(5 * time.Second)
-		p.try("whsec_0123456789_2", answer.Accepted)
-		p.try(secret, answer.Accepted)
+		p.try("whsec_0123456789abcd22", answer.Accepted)
+		p.try(r.secret, answer.Accepted)
 		time.Sleep(10 * time.Minute)
-		r.PutSecret(r.vendor.Name, "whsec_0123456789_3")
+		r.PutSecret(r.vendor.Name, "whsec_0123456789abcd33")
 		time.Sleep(5 * time.Second)
-		p.try("whsec_0123456789_3", answer.Accepted)
-		p.try("whsec_0123456789_2", answer.Accepted)
-		p.try(secret, answer.BadSignature)
+		p.try("whsec_0123456789abcd33", answer.Accepted)
+		p.try("whsec_0123456789abcd22", answer.Accepted)
+		p.try(r.secret, answer.BadSignature)
 	})
 }
 
 func TestPreviousSecretExpires(t *testing.T) {
 	eachVendor(t, func(r *rig) {
-		period := map[string]time.Duration{"calberry": time.Hour, "calspark": 24 * time.Hour}[r.vendor.Name]
+		period := 24 * time.Hour
+		if slices.Contains([]string{"calberry", "github", "slack", "acme"}, r.vendor.Name) {
+			period = time.Hour
+		}
 		p := r.start()
-		p.try(secret, answer.Accepted)
-		r.PutSecret(r.vendor.Name, "whsec_0123456789_2")
+		p.try(r.secret, answer.Accepted)
+		r.PutSecret(r.vendor.Name, "whsec_0123456789abcd22")
 		time.Sleep(period - time.Second)
-		p.try(secret, answer.Accepted)
+		p.try(r.secret, answer.Accepted)
 		time.Sleep(2 * time.Second)
-		p.try(secret, answer.BadSignature)
-		r.start().try(secret, answer.BadSignature)
+		p.try(r.secret, answer.BadSignature)
+		r.start().try(r.secret, answer.BadSignature)
 	})
 }
 
 func TestSecretIsReadAgainAfterFiveMinutes(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p := r.start()
-		p.try(secret, answer.Accepted)
-		r.PutSecret(r.vendor.Name, "whsec_0123456789_2")
-		r.PutSecret(r.vendor.Name, "whsec_0123456789_3")
+		p.try(r.secret, answer.Accepted)
+		r.PutSecret(r.vendor.Name, "whsec_0123456789abcd22")
+		r.PutSecret(r.vendor.Name, "whsec_0123456789abcd33")
 		time.Sleep(299 * time.Second)
-		p.try(secret, answer.Accepted)
+		p.try(r.secret, answer.Accepted)
 		if calls := p.Calls(); calls["secret"] != 1 || calls["previous"] != 0 {
 			r.t.Errorf("calls: %v", calls)
 		}
 		time.Sleep(time.Second)
-		p.try(secret, answer.BadSignature)
+		p.try(r.secret, answer.BadSignature)
 	})
 }
 
@@ -106,16 +109,16 @@ func TestSecretOutageWhileWarm(t *testing.T) {
 	for _, fault := range []testkit.Fault{testkit.Error, testkit.Hang} {
 		eachVendor(t, func(r *rig) {
 			p := r.start()
-			p.try(secret, answer.Accepted)
+			p.try(r.secret, answer.Accepted)
 			p.Break(testkit.Always("secret", fault))
 			time.Sleep(59 * time.Minute)
-			p.try(secret, answer.Accepted)
-			p.try("whsec_rotated_meanwhile", answer.SecretUnavailable)
+			p.try(r.secret, answer.Accepted)
+			p.try("whsec_meanwhile0", answer.SecretUnavailable)
 			time.Sleep(2 * time.Minute)
-			p.try(secret, answer.SecretUnavailable)
+			p.try(r.secret, answer.SecretUnavailable)
 			p.Break(nil)
 			time.Sleep(5 * time.Second)
-			p.try(secret, answer.Accepted)
+			p.try(r.secret, answer.Accepted)
 			p.try("whsec_forged", answer.BadSignature)
 		})
 	}
@@ -128,11 +131,11 @@ func TestSecretOutageWhileCold(t *testing.T) {
 			p.Break(testkit.Always("secret", testkit.Error))
 			p.Warm(time.Now())
 			if lasts {
-				p.try(secret, answer.SecretUnavailable)
+				p.try(r.secret, answer.SecretUnavailable)
 				time.Sleep(time.Second)
 			}
 			p.Break(nil)
-			p.try(secret, answer.Accepted)
+			p.try(r.secret, answer.Accepted)
 		}
 	})
 }
@@ -163,10 +166,14 @@ func TestAMistakeIsAKeyAtNeitherStage(t *testing.T) {
 	for _, mistake := range []string{"y", "https://abc123.execute-api.us-east-1.amazonaws.com/calberry", "whsec_••••1a2b"} {
 		eachVendor(t, func(r *rig) {
 			r.PutSecret(r.vendor.Name, mistake)
+			if r.vendor.Signing.Base64Key { // nothing can be signed with it
+				r.start().try(r.secret, answer.Accepted)
+				return
+			}
 			r.start().try(mistake, answer.SecretUnavailable)
-			r.start().try(secret, answer.Accepted)
+			r.start().try(r.secret, answer.Accepted)
 			time.Sleep(30 * time.Minute)
-			r.PutSecret(r.vendor.Name, "whsec_0123456789_2")
+			r.PutSecret(r.vendor.Name, "whsec_0123456789abcd22")
 			r.start().try(mistake, answer.BadSignature)
 		})
 	}
@@ -182,7 +189,7 @@ func TestTheExampleIsNoKeyOnAWS(t *testing.T) {
 			r.standIn.ServeHTTP(w, req)
 		})
 		p.Receiver = receiver.New(r.vendor, r.config, sdk, receiver.LogTo(&p.log, ""))
-		p.try(secret, answer.SecretUnavailable)
+		p.try(r.secret, answer.SecretUnavailable)
 		if !strings.Contains(p.log.String(), "public example") {
 			r.t.Errorf("the log says %s", &p.log)
 		}

@@ -28,7 +28,7 @@ const (
 )
 
 func (r *Receiver) verify(ctx context.Context, request gateway.Request, report *Report) (verify.Signature, error) {
-	signature, err := r.vendor.Scheme.Parse(request.Headers.Get(r.vendor.SignatureHeader))
+	signature, err := r.vendor.Signing.Parse(request.Header)
 	if err != nil {
 		return signature, err
 	}

@@ -31,7 +31,7 @@ func (r *Receiver) Warm(processStart time.Time) {
 	loaded := make(chan struct{})
 	go func() {
 		defer close(loaded)
-		ctx, cancel := context.WithTimeout(context.Background(), budget/2)
+		ctx, cancel := context.WithTimeout(context.Background(), r.budget()/2)
 		defer cancel()
 		r.secrets.Preload(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { prepare() }}))
 	}()

@@ -9,10 +9,23 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/calhook/calhook/pkg/verify"
 )
 
-// Example is the secret of Calberry's published test vector, and of calhook dev.
-const Example = "whsec_example_for_documentation_only" //nolint:gosec // public example data
+// The secrets of calhook dev. The first is from Calberry's test vector, and the
+// second is for Standard Webhooks, whose keys are base64.
+const (
+	Example       = "whsec_example_for_documentation_only"       //nolint:gosec // public example data
+	Base64Example = "whsec_Y2FsaG9vay1sb2NhbC1leGFtcGxlLW9ubHk=" //nolint:gosec // public example data
+)
+
+// published adds the secrets of GitHub's, Slack's and Standard Webhooks' test vectors.
+var published = []string{
+	Example, Base64Example,
+	"It's a Secret to Everybody", "8f742231b10e8888abcd99yyyzzz85a5",
+	"whsec_plJ3nmyCDGBKInavdOK15jsl", "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw",
+}
 
 const (
 	minLength   = 16
@@ -25,6 +38,7 @@ var unexpanded = regexp.MustCompile(`^<.*>$|^%\w+%$|^\$[a-z_:]+\d?$|\$\{.*\}|\$\
 // A Rule says what one vendor's real secrets are like.
 type Rule struct {
 	Prefix string // every secret starts with it
+	Base64 bool   // the key is the secret decoded
 	// Phrases allows spaces and any punctuation, where users choose the secret.
 	Phrases bool
 	// PreviousFor is how long a replaced secret still verifies.
@@ -39,7 +53,7 @@ func (r Rule) Parse(value string, deployed bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if deployed && key == Example {
+	if deployed && slices.Contains(published, key) {
 		return "", errors.New("the value is the public example, which anyone can sign with")
 	}
 	err = r.check(key)
@@ -70,6 +84,10 @@ func (r Rule) check(key string) error {
 		return errors.New("the value has more in it than the key, such as a label, a quote or a hidden character")
 	case !strings.HasPrefix(key, r.Prefix):
 		return fmt.Errorf("the value does not start with %s", r.Prefix)
+	}
+	_, err := verify.Format{Base64Key: r.Base64}.Key(key)
+	if err != nil {
+		return errors.New("the value is not whsec_ and then base64")
 	}
 	return nil
 }

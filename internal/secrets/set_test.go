@@ -61,7 +61,7 @@ func TestSetWhileReadsLag(t *testing.T) {
 }
 
 func play(t *testing.T, lag map[string]time.Duration, steps string) (result, valid string) {
-	account := testkit.Open((&testkit.Network{Handler: testkit.LagSecrets(standin.New(), lag)}).SDK())
+	account := testkit.Open((&testkit.Network{Handler: testkit.LagSecrets(standin.New(testkit.Vendors...), lag)}).SDK())
 	store := secrets.Store{Client: account.Secrets, ID: "calberry", Rule: secrets.Rule{PreviousFor: time.Hour}}
 	account.PutSecret(store.ID, key("old"))
 	time.Sleep(24 * time.Hour)
@@ -103,7 +103,7 @@ func play(t *testing.T, lag map[string]time.Duration, steps string) (result, val
 func TestAFunctionSoonSeesALaggingPreviousStage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		lag := map[string]time.Duration{secrets.Previous: time.Second}
-		account := testkit.Open((&testkit.Network{Handler: testkit.LagSecrets(standin.New(), lag)}).SDK())
+		account := testkit.Open((&testkit.Network{Handler: testkit.LagSecrets(standin.New(testkit.Vendors...), lag)}).SDK())
 		cache := secrets.NewCache(secrets.Store{Client: account.Secrets, ID: "calberry", Rule: secrets.Rule{PreviousFor: time.Hour}})
 		account.PutSecret("calberry", key("new"))
 		for _, want := range []bool{false, true} {
@@ -118,7 +118,7 @@ func TestAFunctionSoonSeesALaggingPreviousStage(t *testing.T) {
 func TestAStaleRevocationFails(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		lag := map[string]time.Duration{secrets.Current: time.Hour, secrets.Previous: time.Hour}
-		account := testkit.Open((&testkit.Network{Handler: testkit.LagSecrets(standin.New(), lag)}).SDK())
+		account := testkit.Open((&testkit.Network{Handler: testkit.LagSecrets(standin.New(testkit.Vendors...), lag)}).SDK())
 		account.PutSecret("calberry", key("leaked"))
 		_, err := secrets.Store{Client: account.Secrets, ID: "calberry"}.Set(t.Context(), key("new"), true)
 		if err == nil || !strings.Contains(err.Error(), "not revoked") {

@@ -12,9 +12,12 @@ import (
 type Node struct{ Value any }
 
 // ReadTemplate reads a template in YAML or JSON.
-func ReadTemplate(path string) Node {
+func ReadTemplate(path string) Node { return ParseTemplate(Must(os.ReadFile(path))) }
+
+// ParseTemplate is ReadTemplate for a template's text.
+func ParseTemplate(text []byte) Node {
 	var root yaml.Node
-	Must(0, yaml.Unmarshal(Must(os.ReadFile(path)), &root))
+	Must(0, yaml.Unmarshal(text, &root))
 	spellOut(&root)
 	var n Node
 	Must(0, root.Decode(&n.Value))

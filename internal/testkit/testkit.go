@@ -5,6 +5,7 @@ package testkit
 import (
 	"context"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -75,8 +76,11 @@ func (a Account) Record(vendor, id string) dedupe.Record {
 	return append(Must(a.Ledger.Get(context.Background(), []dedupe.Key{{Vendor: vendor, ID: id}}, true)), dedupe.Record{})[0]
 }
 
-// Store writes a record in the state that it has.
+// Store writes a record in the state that it has. Unless it says, it never expires.
 func (a Account) Store(r dedupe.Record) {
+	if r.ExpiresAt.IsZero() {
+		r.ExpiresAt = time.Unix(1<<33, 0)
+	}
 	Must(a.Ledger.Claim(context.Background(), r))
 	if r.State == dedupe.Queued {
 		Must(0, a.Ledger.Confirm(context.Background(), r.Key))

@@ -1,95 +1,104 @@
-// Package vendors holds what differs from one vendor to the next.
+// Package vendors holds what differs from one sender to the next: how it signs,
+// and where its event id and type are.
 package vendors
 
 import (
-	"errors"
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
-	"github.com/calhook/calhook/internal/receiver/gateway"
 	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/pkg/verify"
 )
 
-// All lists the vendors, for the command line and the tests.
-var All = []Vendor{Calberry, CalSpark}
-
-// A Vendor is one sender of webhooks.
+// A Vendor is one named sender of webhooks.
 type Vendor struct {
-	Name  string // in routes, keys and messages
-	Title string // in prose, and as the prefix of its resources and outputs
+	Name  string // in routes, keys, logs, commands and messages
+	Title string // in prose
+	Spec  Spec   // what it was made from
 
-	Scheme          verify.Scheme
-	SignatureHeader string
-	IDHeader        string
-	TypeHeader      string // empty if the vendor sends none
-	AttemptHeader   string // likewise
+	Signing  verify.Format
+	ID       Field // the zero Field stands for the SHA-256 of the body
+	Type     Field
+	Deadline time.Duration
+	Secret   secrets.Rule
 
-	// UnsignedID means that the signature does not cover the event id, so each
-	// request must be pinned to its id.
-	UnsignedID bool
-	Secret     secrets.Rule
+	EchoHeader    string // repeats an id that is in the body, and must agree with it
+	AttemptHeader string
+	TestType      string // an event of this type is a test
+	FormField     string // has the JSON, when the body is a form
+	Arrays        bool   // the body may be a JSON array
 
-	// Read finds the event in a verified request.
-	Read func(headers gateway.Headers, body []byte) (Event, error)
-	// Sample makes up a body. It marks a test event, if the vendor can.
-	Sample func(e Event, at time.Time) []byte
 	// SampleType is a type that the vendor's page names.
 	SampleType string
+	// In these bodies, {id}, {type} and {time} stand for JSON strings. A vendor
+	// that marks no test events has no testSample.
+	sample, testSample string
+
+	// finish does what is particular to a preset, with the values at pointers.
+	finish   func(e *Event, found values) error
+	pointers []string
 }
 
-// An Event is what the receiver needs to know of a delivery.
-type Event struct {
-	ID   string
-	Type string // empty if unknown
-	Test bool
-}
-
-// ErrIDMismatch means that a header and the body name different events.
-var ErrIDMismatch = errors.New("the event ids differ")
-
-// Find looks a vendor up by name, as people type it.
-func Find(name string) (Vendor, error) {
-	for _, v := range All {
-		if strings.EqualFold(strings.TrimSpace(name), v.Name) {
-			return v, nil
-		}
-	}
-	return Vendor{}, fmt.Errorf("unknown vendor %q: want %s", name, strings.Join(Names(), " or "))
-}
-
-// Names lists the vendors' names.
-func Names() (names []string) {
-	for _, v := range All {
-		names = append(names, v.Name)
-	}
-	return names
+// A Field is where a request has a value.
+type Field struct {
+	Header  string
+	Pointer string // into the JSON body
 }
 
 // Path is the vendor's route on the API.
 func (v Vendor) Path() string { return "/" + v.Name }
 
-// maxID is the longest event id or stored type, in bytes.
-const maxID = 256
+// Resource is the logical id of one of the vendor's resources or outputs.
+func (v Vendor) Resource(suffix string) string { return logicalID(v.Name) + suffix }
 
-// printable also refuses U+FFFD: it is what broken text decodes to, and two
-// different ids must never become one.
-func printable(s string) bool {
-	return s != "" && len(s) <= maxID &&
-		!strings.ContainsFunc(s, func(r rune) bool { return r == utf8.RuneError || !unicode.IsGraphic(r) })
+func logicalID(name string) string {
+	if name == "calspark" { // as released
+		return "CalSpark"
+	}
+	var id strings.Builder
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '-' }) {
+		id.WriteString(strings.ToUpper(word[:1]) + word[1:])
+	}
+	return id.String()
 }
 
-// newEvent checks the id. A type that SQS or the index could not hold is left
-// unknown, which is better than refusing a signed event.
-func newEvent(idName, id, eventType string) (Event, error) {
-	if !printable(id) {
-		return Event{}, fmt.Errorf("%s must be 1 to %d bytes of printable text", idName, maxID)
+// Pinned reports whether each request must be pinned to its id, because the
+// signature does not cover that. With no signed time there can be no pin: it
+// would refuse, for good, every real event whose bytes another had.
+func (v Vendor) Pinned() bool {
+	return v.ID.Header != "" && v.ID.Header != v.Signing.IDHeader && v.Signing.SignsTime()
+}
+
+// ExampleSecret is the vendor's secret in calhook dev.
+func (v Vendor) ExampleSecret() string {
+	if v.Signing.Base64Key {
+		return secrets.Base64Example
 	}
-	if !printable(eventType) {
-		eventType = ""
+	return secrets.Example
+}
+
+// Signs reports whether a request has the vendor's signature header.
+func (v Vendor) Signs(h http.Header) bool { return v.Signing.Get(h, v.Signing.Header) != "" }
+
+// A List is the vendors of a stack or a file.
+type List []Vendor
+
+// Find looks a vendor up by name, as people type it.
+func (l List) Find(name string) (Vendor, error) {
+	i := slices.IndexFunc(l, func(v Vendor) bool { return strings.EqualFold(strings.TrimSpace(name), v.Name) })
+	if i < 0 {
+		return Vendor{}, fmt.Errorf("unknown vendor %q: want %s", name, strings.Join(l.Names(), " or "))
 	}
-	return Event{ID: id, Type: eventType}, nil
+	return l[i], nil
+}
+
+// Names lists the vendors' names.
+func (l List) Names() (names []string) {
+	for _, v := range l {
+		names = append(names, v.Name)
+	}
+	return names
 }

@@ -30,6 +30,7 @@ const (
 // Options configure a Server.
 type Options struct {
 	Listen, AWSListen string
+	Vendors           vendors.List
 	// Getenv supplies the optional settings. The table, queues and secrets are
 	// always the stand-in's.
 	Getenv func(string) string
@@ -66,14 +67,14 @@ func Start(o Options) (*Server, error) {
 	}
 	s := &Server{APIURL: urlOf(api), AWSURL: urlOf(aws)}
 	routes := map[string]http.Handler{}
-	for _, v := range vendors.All {
+	for _, v := range o.Vendors {
 		config, err := receiver.LoadConfig(s.settings(v, o.Getenv))
 		if err != nil {
 			return nil, errors.Join(err, api.Close(), aws.Close())
 		}
 		routes[v.Path()] = front(receiver.New(v, config, stack.LocalSDK(s.AWSURL), o.Report))
 	}
-	standIn := standin.New()
+	standIn := standin.New(o.Vendors...)
 	standIn.APIURL = s.APIURL
 	standIn.Parameters = map[string]string{"ToleranceSeconds": strings.TrimSpace(o.Getenv("TOLERANCE_SECONDS"))}
 	guarded := onlyLocalNames(o.AWSListen, standIn)
@@ -128,10 +129,7 @@ func front(r *receiver.Receiver) http.HandlerFunc {
 			http.Error(w, "the body was cut short", http.StatusBadRequest)
 			return
 		}
-		request := gateway.Request{ID: rand.Text(), Headers: gateway.Headers{}, Body: body}
-		for name, values := range req.Header {
-			request.Headers[name] = strings.Join(values, ",")
-		}
+		request := gateway.Request{ID: rand.Text(), Header: req.Header, Body: body}
 		// Lambda runs on when the caller hangs up.
 		payload, _ := r.Invoke(context.WithoutCancel(req.Context()), request.Encode(req.URL.Path, time.Now(), false))
 		var response gateway.Response

@@ -4,8 +4,6 @@ import (
 	"encoding/xml"
 	"fmt"
 	"net/http"
-
-	"github.com/calhook/calhook/internal/vendors"
 )
 
 // describeStacks gives the template's outputs, so that the command line finds
@@ -20,15 +18,16 @@ func (s *Server) describeStacks(w http.ResponseWriter, r *http.Request) {
 	type output struct{ OutputKey, OutputValue string }
 	endpoint := "http://" + r.Host
 	outputs := []output{{"TableName", Table}}
-	for _, v := range vendors.All {
+	for _, v := range s.vendors {
 		q := s.queues[v.Name+".fifo"]
 		outputs = append(outputs,
-			output{v.Title + "Url", s.APIURL + v.Path()},
-			output{v.Title + "Secret", v.Name},
-			output{v.Title + "QueueUrl", queueURL(endpoint, q.name)},
-			output{v.Title + "QueueArn", q.arn()},
-			output{v.Title + "DeadLetterQueueUrl", queueURL(endpoint, q.dead.name)},
-			output{v.Title + "DeadLetterQueueArn", q.dead.arn()},
+			output{v.Resource("Url"), s.APIURL + v.Path()},
+			output{v.Resource("Vendor"), v.Spec.String()},
+			output{v.Resource("Secret"), v.Name},
+			output{v.Resource("QueueUrl"), queueURL(endpoint, q.name)},
+			output{v.Resource("QueueArn"), q.arn()},
+			output{v.Resource("DeadLetterQueueUrl"), queueURL(endpoint, q.dead.name)},
+			output{v.Resource("DeadLetterQueueArn"), q.dead.arn()},
 		)
 	}
 	type parameter struct{ ParameterKey, ParameterValue string }

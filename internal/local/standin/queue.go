@@ -10,22 +10,22 @@ import (
 
 // The queues' settings. A test holds them to template.yaml.
 const (
-	maxMessage        = 1 << 20
-	visibilityTimeout = 180
-	maxReceives       = 5
-	retentionSeconds  = 14 * 24 * 60 * 60
+	maxMessage           = 1 << 20
+	deadLetterVisibility = 180
+	retentionSeconds     = 14 * 24 * 60 * 60
 )
 
 const deduplicationWindow = 5 * time.Minute
 
 // A queue is a high-throughput FIFO queue.
 type queue struct {
-	name     string
-	created  time.Time
-	accepted uint64 // messages so far
-	dead     *queue
-	messages list.List // of *stored, oldest first
-	byID     map[string]*list.Element
+	name                    string
+	created                 time.Time
+	accepted                uint64 // messages so far
+	dead                    *queue
+	visibility, maxReceives int
+	messages                list.List // of *stored, oldest first
+	byID                    map[string]*list.Element
 
 	// What was sent inside the window, which outlives the message.
 	recent      map[dedupeKey]identity
@@ -52,7 +52,10 @@ type stored struct {
 }
 
 func newQueue(name string, dead *queue) *queue {
-	return &queue{name: name, created: time.Now(), dead: dead, byID: map[string]*list.Element{}, recent: map[dedupeKey]identity{}}
+	return &queue{
+		name: name, created: time.Now(), dead: dead, visibility: deadLetterVisibility,
+		byID: map[string]*list.Element{}, recent: map[dedupeKey]identity{},
+	}
 }
 
 // send returns the message's identity, which for a repeat is the first copy's.
@@ -95,7 +98,7 @@ func (q *queue) receive(limit int, hideFor time.Duration) (taken []*stored) {
 		case m.visibleAt.After(now):
 			busy[m.MessageGroupID] = true
 		case busy[m.MessageGroupID]:
-		case q.dead != nil && m.receives >= maxReceives:
+		case q.dead != nil && m.receives >= q.maxReceives:
 			q.remove(m.id)
 			m.source = q.arn()
 			q.dead.byID[m.id] = q.dead.messages.PushBack(m)

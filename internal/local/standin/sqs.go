@@ -56,7 +56,7 @@ func (s *Server) receiveMessage(c call[queueInput]) (any, error) {
 	if limit < 1 || limit > maxBatch || c.in.WaitTimeSeconds > maxWaitSeconds {
 		return nil, fail("InvalidParameterValue", "a receive takes 1 to %d messages and waits at most %d s", maxBatch, maxWaitSeconds)
 	}
-	hideFor, err := c.in.hideFor(visibilityTimeout)
+	hideFor, err := c.in.hideFor(q.visibility)
 	if err != nil {
 		return nil, err
 	}

@@ -82,7 +82,7 @@ func (q *queue) attributes() map[string]string {
 		"SqsManagedSseEnabled":   "true",
 		"MaximumMessageSize":     strconv.Itoa(maxMessage),
 		"MessageRetentionPeriod": strconv.Itoa(retentionSeconds),
-		"VisibilityTimeout":      strconv.Itoa(visibilityTimeout),
+		"VisibilityTimeout":      strconv.Itoa(q.visibility),
 
 		// What it leaves to SQS.
 		"ContentBasedDeduplication":     "false",
@@ -90,7 +90,7 @@ func (q *queue) attributes() map[string]string {
 		"ReceiveMessageWaitTimeSeconds": "0",
 	}
 	if q.dead != nil {
-		all["RedrivePolicy"] = fmt.Sprintf(`{"deadLetterTargetArn":%q,"maxReceiveCount":%d}`, q.dead.arn(), maxReceives)
+		all["RedrivePolicy"] = fmt.Sprintf(`{"deadLetterTargetArn":%q,"maxReceiveCount":%d}`, q.dead.arn(), q.maxReceives)
 	}
 	return all
 }

@@ -17,7 +17,7 @@ import (
 func TestTheQueryProtocolGetsAnErrorInXML(t *testing.T) {
 	r, w := httptest.NewRequest("POST", "/", strings.NewReader("Action=ReceiveMessage&Version=2012-11-05")), httptest.NewRecorder()
 	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	standin.New().ServeHTTP(w, r)
+	standin.New(testkit.Vendors...).ServeHTTP(w, r)
 	var answer struct {
 		Error struct{ Code, Message string }
 	}
@@ -28,7 +28,7 @@ func TestTheQueryProtocolGetsAnErrorInXML(t *testing.T) {
 }
 
 func TestADeadLetterNamesItsSource(t *testing.T) {
-	account := testkit.Open((&testkit.Network{Handler: standin.New()}).SDK())
+	account := testkit.Open((&testkit.Network{Handler: standin.New(testkit.Vendors...)}).SDK())
 	url := account.QueueURL("calberry")
 	testkit.Must(account.SQS.SendMessage(t.Context(), message.Message{Vendor: "calberry", EventID: "ev_1", Body: []byte("{}")}.SendInput(url)))
 	for range 6 {

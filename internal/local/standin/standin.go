@@ -14,7 +14,6 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/calhook/calhook/internal/ops/stack"
-	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/vendors"
 )
 
@@ -39,6 +38,8 @@ type Server struct {
 	// Parameters are the stack's.
 	Parameters map[string]string
 
+	vendors vendors.List
+
 	mu      sync.Mutex // held for the whole of each call
 	table   table
 	queues  map[string]*queue
@@ -54,19 +55,23 @@ type Usage struct {
 	TableBytes, IndexBytes int // stored now
 }
 
-// New makes a stand-in with no events in it.
-func New() *Server {
+// New makes a stand-in for these vendors, with no events in it.
+func New(list ...vendors.Vendor) *Server {
 	s := &Server{
+		vendors: list,
 		table:   table{items: map[string]item{}, index: map[string][]entry{}},
 		queues:  map[string]*queue{},
 		secrets: map[string]*secret{},
 		usage:   Usage{Calls: map[string]int{}},
 	}
-	for _, v := range vendors.All {
+	for _, v := range list {
 		dead := newQueue(v.Name+"-dead.fifo", nil)
 		s.queues[dead.name] = dead
-		s.queues[v.Name+".fifo"] = newQueue(v.Name+".fifo", dead)
-		s.secrets[v.Name] = newSecret(secrets.Example)
+		main := newQueue(v.Name+".fifo", dead)
+		main.visibility = v.Spec.Visibility()
+		main.maxReceives = v.Spec.Receives()
+		s.queues[main.name] = main
+		s.secrets[v.Name] = newSecret(v.ExampleSecret())
 	}
 	return s
 }

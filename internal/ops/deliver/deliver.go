@@ -38,9 +38,7 @@ func Post(ctx context.Context, url string, r gateway.Request) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	for name, value := range r.Headers {
-		request.Header.Set(name, value)
-	}
+	request.Header = r.Header
 	response, err := client.Do(request)
 	if err != nil {
 		return Reply{}, err

@@ -62,6 +62,14 @@ var secretAccidents = []accident{
 		func(s string) string { return prefix + base64.StdEncoding.EncodeToString([]byte(s)) }},
 }
 
+// These are for a key that should be decoded. Encoding it again undoes a failure to.
+var base64SecretAccidents = []accident{
+	{notDecoded, func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }},
+	{notDecoded, func(s string) string { return base64.StdEncoding.EncodeToString([]byte(strings.TrimPrefix(s, prefix))) }},
+}
+
+var notDecoded = Finding{"secret_decoded", "the signer used the secret as text; the key is what follows " + prefix + ", base64-decoded"}
+
 func reformatted(how string, options ...jsontext.Options) accident {
 	options = append([]jsontext.Options{jsontext.PreserveRawStrings(true), jsontext.AllowDuplicateNames(true)}, options...)
 	return accident{

@@ -4,8 +4,8 @@ package diagnose
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/calhook/calhook/internal/receiver/answer"
@@ -16,7 +16,7 @@ import (
 
 // A Capture is a request as someone saved it.
 type Capture struct {
-	Header string // the signature header, with or without its name
+	Header http.Header
 	Body   []byte
 	Keys   []Key
 	At     time.Time
@@ -39,35 +39,40 @@ type Finding struct {
 
 // Explain returns no findings only if the vendor's function would take the signature.
 func Explain(v vendors.Vendor, c Capture) (findings []Finding) {
-	header := strings.TrimSpace(c.Header)
-	for _, owner := range vendors.All {
-		name, value, _ := strings.Cut(header, ":")
-		if !strings.EqualFold(strings.TrimSpace(name), owner.SignatureHeader) {
-			continue
-		}
-		header = strings.TrimSpace(value)
-		if owner.Name != v.Name {
-			findings = append(findings, otherVendor(v, owner))
-			v = owner
-		}
-	}
-
-	sig, err := v.Scheme.Parse(header)
-	for _, other := range vendors.All {
-		if parsed, otherErr := other.Scheme.Parse(header); err != nil && otherErr == nil {
-			findings = append(findings, Finding{"header", answer.ToError(v, err).Detail}, otherVendor(v, other))
-			sig, err = parsed, nil
-		}
-	}
+	sig, err := v.Signing.Parse(c.Header)
 	if err != nil {
-		return append(findings, Finding{"header", answer.ToError(v, err).Detail})
+		if !errors.Is(err, verify.ErrMissing) {
+			findings = append(findings, Finding{"header", answer.ToError(v, err).Detail})
+		}
+		other, parsed, fits := otherScheme(v, c.Header)
+		if !fits {
+			return []Finding{{"header", answer.ToError(v, err).Detail}}
+		}
+		findings = append(findings, otherVendor(v, other))
+		v, sig = other, parsed
 	}
 
-	mismatch := explainMismatch(sig, c)
+	mismatch := explainMismatch(v, sig, c)
 	if err := sig.CheckTime(c.At, c.Tolerance); err != nil {
 		findings = append(findings, explainClock(sig, c.At, err, mismatch == nil))
 	}
 	return append(findings, mismatch...)
+}
+
+// otherScheme finds a preset that can read the headers, as they are or with the
+// signature under that preset's name.
+func otherScheme(asked vendors.Vendor, h http.Header) (vendors.Vendor, verify.Signature, bool) {
+	for _, other := range vendors.Presets {
+		renamed := h.Clone()
+		if asked.Signs(h) {
+			renamed.Set(other.Signing.Header, asked.Signing.Get(h, asked.Signing.Header))
+		}
+		sig, err := other.Signing.Parse(renamed)
+		if err == nil {
+			return other, sig, true
+		}
+	}
+	return vendors.Vendor{}, verify.Signature{}, false
 }
 
 func otherVendor(asked, fits vendors.Vendor) Finding {
@@ -90,7 +95,7 @@ func explainClock(sig verify.Signature, at time.Time, err error, matches bool) F
 }
 
 // explainMismatch undoes the usual accidents, fewest first, until the signature fits.
-func explainMismatch(sig verify.Signature, c Capture) []Finding {
+func explainMismatch(v vendors.Vendor, sig verify.Signature, c Capture) []Finding {
 	var keys []guess
 	for _, key := range c.Keys {
 		g := guess{value: key.Secret}
@@ -101,8 +106,12 @@ func explainMismatch(sig verify.Signature, c Capture) []Finding {
 	}
 	// The same value can be at both stages, and valid at only one.
 	slices.SortStableFunc(keys, func(a, b guess) int { return len(a.findings) - len(b.findings) })
+	accidents := secretAccidents
+	if v.Signing.Base64Key {
+		accidents = base64SecretAccidents
+	}
 	for _, key := range slices.Clone(keys) {
-		keys = append(keys, key.undo(secretAccidents)...)
+		keys = append(keys, key.undo(accidents)...)
 	}
 	tried := map[string]bool{}
 	bodies := []guess{{value: string(c.Body)}}

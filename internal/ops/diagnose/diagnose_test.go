@@ -2,6 +2,7 @@ package diagnose_test
 
 import (
 	"encoding/base64"
+	"net/http"
 	"runtime"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/calhook/calhook/internal/ops/diagnose"
 	"github.com/calhook/calhook/internal/secrets"
+	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/verify"
 )
@@ -52,7 +54,7 @@ func TestAccidents(t *testing.T) {
 		{compact, secret, compact + "\n", "key!", "newline_added secret_decoded"},
 		{compact, secret, compact, "whsec_other", "unknown"},
 	} {
-		capture := diagnose.Capture{Header: verify.Sign([]byte(c.signed), at, c.signedWith), Body: []byte(c.captured), Keys: []diagnose.Key{{Secret: c.held}}, At: at}
+		capture := diagnose.Capture{Header: calberry(verify.Sign([]byte(c.signed), at, c.signedWith)), Body: []byte(c.captured), Keys: []diagnose.Key{{Secret: c.held}}, At: at}
 		if got := causes(vendors.Calberry, capture); got != c.want {
 			t.Errorf("%q captured as %q: got %q, want %q", c.signed, c.captured, got, c.want)
 		}
@@ -64,7 +66,7 @@ func TestDeepNestingIsNotIndented(t *testing.T) {
 	body := strings.Repeat("[", 2000) + strings.Repeat("0,", 2000) + "0" + strings.Repeat("]", 2000)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	got := causes(vendors.Calberry, diagnose.Capture{Header: verify.Sign(nil, at, secret), Body: []byte(body), Keys: []diagnose.Key{{Secret: secret}}, At: at})
+	got := causes(vendors.Calberry, diagnose.Capture{Header: calberry(verify.Sign(nil, at, secret)), Body: []byte(body), Keys: []diagnose.Key{{Secret: secret}}, At: at})
 	runtime.ReadMemStats(&after)
 	if allocated := after.TotalAlloc - before.TotalAlloc; got != "unknown" || allocated > 32<<20 {
 		t.Errorf("got %q, after allocating %d bytes", got, allocated)
@@ -85,7 +87,7 @@ func TestHeaders(t *testing.T) {
 		{vendors.CalSpark, "sha256=00", "header"},
 		{vendors.Calberry, verify.Sign([]byte(compact), at.Add(301*time.Second), secret), "clock"},
 	} {
-		if got := causes(c.vendor, diagnose.Capture{Header: c.header, Body: []byte(compact), Keys: []diagnose.Key{{Secret: secret}}, At: at}); got != c.want {
+		if got := causes(c.vendor, diagnose.Capture{Header: diagnose.Headers(c.vendor, []string{c.header}), Body: []byte(compact), Keys: []diagnose.Key{{Secret: secret}}, At: at}); got != c.want {
 			t.Errorf("%s, %q: got %q, want %q", c.vendor.Name, c.header, got, c.want)
 		}
 	}
@@ -109,9 +111,22 @@ func TestKeysAsOfTheArrival(t *testing.T) {
 		"stored again later":  {secrets.Pair{Current: version(secret, day), Previous: version(secret, -day)}, ""},
 	} {
 		keys := diagnose.KeysAt(vendors.Calberry.Secret, c.pair, at)
-		capture := diagnose.Capture{Header: verify.Sign([]byte(compact), at, secret), Body: []byte(compact), Keys: keys, At: at}
+		capture := diagnose.Capture{Header: calberry(verify.Sign([]byte(compact), at, secret)), Body: []byte(compact), Keys: keys, At: at}
 		if got := causes(vendors.Calberry, capture); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
+	}
+}
+
+func calberry(signature string) http.Header {
+	return diagnose.Headers(vendors.Calberry, []string{signature})
+}
+
+func TestAStandardSecretThatWasNotDecoded(t *testing.T) {
+	h, format := http.Header{"Webhook-Id": {"a"}}, vendors.Standard.Signing
+	format.Base64Key = false
+	testkit.Check(t, format.Sign(h, []byte(compact), at, secret))
+	if got := causes(vendors.Standard, diagnose.Capture{Header: h, Body: []byte(compact), Keys: []diagnose.Key{{Secret: secret}}, At: at}); got != "secret_decoded" {
+		t.Errorf("got %q", got)
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/aws/smithy-go"
 
 	"github.com/calhook/calhook/internal/ops/stack"
-	"github.com/calhook/calhook/internal/vendors"
 )
 
 // A Status is how a check came out.
@@ -46,7 +45,7 @@ func Run(ctx context.Context, s *stack.Stack) []Check {
 		checks = append(checks, Check{Vendor: vendor, Name: name, Hint: hint})
 		probes = append(probes, probe)
 	}
-	for _, v := range vendors.All {
+	for _, v := range s.Vendors {
 		p := newPatient(ctx, s, v)
 		add(v.Name, "secret", "run: calhook secret set "+v.Name, p.secretUsable)
 		add(v.Name, "forgery", "see the function's log", p.forgeryRefused)

@@ -25,7 +25,7 @@ type patient struct {
 
 func newPatient(ctx context.Context, s *stack.Stack, v vendors.Vendor) patient {
 	return patient{s.Of(v), s, v, sync.OnceValues(func() (secrets.Version, error) {
-		current, err := s.SecretOf(v).Read(ctx, secrets.Current)
+		current, err := s.Of(v).Secret.Read(ctx, secrets.Current)
 		return current, cmp.Or(err, current.Unusable)
 	})}
 }
@@ -40,12 +40,12 @@ func (p patient) forgeryRefused(ctx context.Context) (string, error) {
 		return "", skip("with no secret the answer is a 503, which would set off an alarm")
 	}
 	// Not an event, so that even a broken function could not queue it.
-	return p.expect(ctx, answer.BadSignature, vendors.Delivery{Body: []byte("a forgery"), Secrets: []string{rand.Text()}})
+	return p.expect(ctx, answer.BadSignature, vendors.Delivery{Event: vendors.Event{ID: "forgery"}, Body: []byte("a forgery"), Secrets: []string{"whsec_" + rand.Text()[:24]}})
 }
 
 func (p patient) testEventAnswered(ctx context.Context) (string, error) {
 	d := vendors.Delivery{Event: vendors.Event{ID: "doctor_" + rand.Text(), Test: true}}
-	if !p.vendor.IsTest(p.vendor.Request(d)) {
+	if !p.vendor.Preview(d).Test {
 		return "", skip(p.vendor.Title + " has no marker for a test event, so one would be queued")
 	}
 	current, err := p.secret()
@@ -58,8 +58,11 @@ func (p patient) testEventAnswered(ctx context.Context) (string, error) {
 
 func (p patient) expect(ctx context.Context, want answer.Result, d vendors.Delivery) (string, error) {
 	d.At = time.Now()
-	request := p.vendor.Request(d)
-	request.Headers["User-Agent"] = answer.ProbeAgent
+	request, err := p.vendor.Request(d)
+	if err != nil {
+		return "", err
+	}
+	request.Header.Set("User-Agent", answer.ProbeAgent)
 	reply, err := deliver.Post(ctx, p.URL, request)
 	if err == nil && (reply.Result != want || reply.Status != want.Status()) {
 		err = fmt.Errorf("answered %d %s, not %s: %s", reply.Status, reply.Result, want, reply.Detail)

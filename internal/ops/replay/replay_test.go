@@ -31,7 +31,7 @@ type rig struct {
 
 // newRig stores events, five to a millisecond and every tenth pending.
 func newRig(n int, padding string) *rig {
-	r, standIn := &rig{}, standin.New()
+	r, standIn := &rig{}, standin.New(testkit.Vendors...)
 	r.Account = testkit.Open((&testkit.Network{Handler: standIn}).SDK())
 	r.network = &testkit.Network{Handler: http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if spoil := r.spoil.Load(); spoil != nil {

@@ -41,6 +41,7 @@ type Stack struct {
 	Profile    string // empty unless a flag or SAM's file chose one
 	Local      bool
 	AlarmTopic string
+	Vendors    vendors.List
 
 	SDK     aws.Config
 	Ledger  dedupe.Ledger
@@ -56,15 +57,6 @@ func (s *Stack) String() string {
 		return "calhook dev at " + strings.TrimPrefix(aws.ToString(s.SDK.BaseEndpoint), "http://")
 	}
 	return fmt.Sprintf("stack %q in %s", s.Name, s.SDK.Region)
-}
-
-// Resources are one vendor's part of a stack.
-type Resources struct{ URL, Secret, Queue, DeadLetters string }
-
-// Of returns a vendor's resources.
-func (s *Stack) Of(v vendors.Vendor) Resources {
-	output := func(name string) string { return s.outputs[v.Title+name] }
-	return Resources{output("Url"), output("Secret"), output("QueueUrl"), output("DeadLetterQueueUrl")}
 }
 
 // Find reads the stack's outputs.
@@ -93,10 +85,9 @@ func Find(ctx context.Context, o Options) (*Stack, error) {
 			s.parameters[aws.ToString(parameter.ParameterKey)] = aws.ToString(parameter.ParameterValue)
 		}
 	}
-	for _, v := range vendors.All {
-		if s.Of(v).Queue == "" {
-			return nil, fmt.Errorf("%s has no %sQueueUrl output: it is not calhook's, or its deploy has not finished", s, v.Title)
-		}
+	s.Vendors, err = s.readVendors()
+	if err != nil {
+		return nil, err
 	}
 	s.AlarmTopic = s.outputs["AlarmTopicArn"]
 	s.Ledger = dedupe.Ledger{Client: dynamodb.NewFromConfig(s.SDK), Table: s.outputs["TableName"]}

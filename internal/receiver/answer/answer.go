@@ -54,14 +54,20 @@ func (r Result) Status() int {
 type Answer struct {
 	Result Result `json:"result"`
 	Detail string `json:"detail"`
+	// Challenge is what a signed handshake asked to have sent back.
+	Challenge string `json:"challenge,omitzero"`
 }
 
 // The answers to a request that went through.
 var (
 	ToAccepted  = Answer{Result: Accepted, Detail: "the event is queued"}
 	ToDuplicate = Answer{Result: Duplicate, Detail: "the event was already queued"}
-	ToTest      = Answer{Result: Test, Detail: "the test event is genuine; nothing was stored or queued"}
 )
+
+// ToTest is the answer to a test event or a handshake.
+func ToTest(e vendors.Event) Answer {
+	return Answer{Result: Test, Detail: "the test event is genuine; nothing was stored or queued", Challenge: e.Challenge}
+}
 
 // ErrPinned means that another event id has a request's signed bytes.
 var ErrPinned = errors.New("these signed bytes already came under another event id")
@@ -97,8 +103,8 @@ func ToError(v vendors.Vendor, err error) Answer {
 		fix    string
 	}{
 		{gateway.ErrTooLarge, TooLarge, "; send a smaller event"},
-		{verify.ErrMissing, MissingSignature, "; " + v.Title + " sends " + v.SignatureHeader + ", so check that this is the right vendor's URL"},
-		{verify.ErrMalformed, MalformedSignature, " in " + v.SignatureHeader},
+		{verify.ErrMissing, MissingSignature, "; " + v.Title + " sends " + v.Signing.Header + ", so check that this is the right vendor's URL"},
+		{verify.ErrMalformed, MalformedSignature, " in " + v.Signing.Header},
 		{verify.ErrStale, StaleTimestamp, clock},
 		{verify.ErrFuture, FutureTimestamp, clock},
 		{verify.ErrMismatch, BadSignature, "; check that the stored secret is this endpoint's and that nothing alters the body, or run calhook verify"},

@@ -27,10 +27,10 @@ func Main(v vendors.Vendor) {
 	go func() { _, _ = x509.SystemCertPool() }()
 
 	settings, err := receiver.LoadConfig(os.Getenv)
-	check(err)
+	Check(err)
 	client := awshttp.NewBuildableClient().WithTransportOptions(freshRetries)
 	sdk, err := config.LoadDefaultConfig(context.Background(), config.WithHTTPClient(client))
-	check(err)
+	Check(err)
 
 	r := receiver.New(v, settings, sdk, receiver.LogTo(os.Stdout, lambdacontext.FunctionName))
 	r.Warm(start)
@@ -50,7 +50,8 @@ func freshRetries(t *http.Transport) {
 	t.TLSClientConfig.NextProtos = nil // the SDK clones the transport, which has already offered h2
 }
 
-func check(err error) {
+// Check ends a function that cannot start, with a line that says why.
+func Check(err error) {
 	if err != nil {
 		slog.New(slog.NewJSONHandler(os.Stderr, nil)).Error("calhook cannot start", "cause", err, "stack", string(debug.Stack()))
 		os.Exit(1)

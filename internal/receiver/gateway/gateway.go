@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -20,37 +21,20 @@ const MaxBody = 350 << 10
 // ErrTooLarge means that the body is over [MaxBody].
 var ErrTooLarge = fmt.Errorf("the body is over the limit of %d bytes", MaxBody)
 
-// Headers are a request's headers, in whatever letter case they came.
-type Headers map[string]string
-
-// Get finds a header in any letter case. API Gateway lower-cases names, but
-// "sam local" does not.
-func (h Headers) Get(name string) string {
-	if value, ok := h[strings.ToLower(name)]; ok {
-		return value
-	}
-	for key, value := range h {
-		if strings.EqualFold(key, name) {
-			return value
-		}
-	}
-	return ""
-}
-
 // A Request is what the vendor sent.
 type Request struct {
-	ID      string // API Gateway's, as in its access log
-	Headers Headers
-	Body    []byte
+	ID     string // API Gateway's, as in its access log
+	Header http.Header
+	Body   []byte
 }
 
 // Decode reads a Lambda payload. The request shares no memory with it, and has
 // its headers even if the body is refused.
 func Decode(payload []byte) (Request, error) {
 	var event struct {
-		Headers Headers `json:"headers"`
-		Body    string  `json:"body"`
-		Base64  bool    `json:"isBase64Encoded"`
+		Headers map[string]string `json:"headers"`
+		Body    string            `json:"body"`
+		Base64  bool              `json:"isBase64Encoded"`
 		Context struct {
 			RequestID string `json:"requestId"`
 		} `json:"requestContext"`
@@ -59,12 +43,18 @@ func Decode(payload []byte) (Request, error) {
 	if json.Unmarshal(payload, &event, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) != nil {
 		return Request{}, errors.New("the Lambda event is not an HTTP API payload, format 2.0")
 	}
-	r := Request{ID: event.Context.RequestID, Headers: event.Headers}
-	var err error
-	if !event.Base64 {
+	r := Request{ID: event.Context.RequestID, Header: make(http.Header, len(event.Headers))}
+	for name, value := range event.Headers {
+		r.Header.Set(name, value)
+	}
+	if event.Base64 {
+		body, err := base64.StdEncoding.DecodeString(event.Body)
+		if err != nil {
+			return r, errors.New("isBase64Encoded is set, but the body is not base64")
+		}
+		r.Body = body
+	} else {
 		r.Body = []byte(event.Body)
-	} else if r.Body, err = base64.StdEncoding.DecodeString(event.Body); err != nil {
-		return r, errors.New("isBase64Encoded is set, but the body is not base64")
 	}
 	if len(r.Body) > MaxBody {
 		return r, ErrTooLarge
@@ -75,9 +65,9 @@ func Decode(payload []byte) (Request, error) {
 // Encode makes the payload that API Gateway would for a POST to path. A body
 // that is not text is always sent as base64.
 func (r Request) Encode(path string, at time.Time, asBase64 bool) []byte {
-	headers := make(Headers, len(r.Headers))
-	for name, value := range r.Headers {
-		headers[strings.ToLower(name)] = value
+	headers := make(map[string]string, len(r.Header))
+	for name, values := range r.Header {
+		headers[strings.ToLower(name)] = strings.Join(values, ",")
 	}
 	body := string(r.Body)
 	asBase64 = asBase64 || !utf8.Valid(r.Body)
@@ -105,14 +95,14 @@ func (r Request) Encode(path string, at time.Time, asBase64 bool) []byte {
 
 // A Response is a function's answer.
 type Response struct {
-	Status  int     `json:"statusCode"`
-	Headers Headers `json:"headers"`
-	Body    string  `json:"body"`
+	Status  int               `json:"statusCode"`
+	Headers map[string]string `json:"headers"`
+	Body    string            `json:"body"`
 }
 
 // Respond makes the payload for an answer with a JSON body.
 func Respond(status int, body any) []byte {
-	return marshal(Response{status, Headers{"content-type": "application/json"}, string(marshal(body))})
+	return marshal(Response{status, map[string]string{"content-type": "application/json"}, string(marshal(body))})
 }
 
 // marshal is for strings, numbers and maps of them, which cannot fail.

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/calhook/calhook/internal/ops/stack"
+	"github.com/calhook/calhook/internal/vendors"
+	"github.com/calhook/calhook/internal/vendors/file"
+)
+
+const vendorsHint = "docs/new-vendor.md has every preset and key"
+
+// stack finds the stack that the flags or samconfig.toml name, once.
+func (a *app) stack(ctx context.Context) (*stack.Stack, error) {
+	if a.found != nil {
+		return a.found, nil
+	}
+	s, err := stack.Find(ctx, a.target)
+	_, unclear := errors.AsType[stack.SettingsError](err)
+	switch {
+	case err == nil:
+		a.found = s
+		return s, nil
+	case unclear:
+		return nil, &failure{exitUsage, err, "the stack comes from --stack or ./samconfig.toml; for calhook dev, pass --local"}
+	case a.target.Local != "":
+		return nil, &failure{exitRemote, fmt.Errorf("no local stand-in answers at %s", a.target.Local), "start it with: calhook dev"}
+	}
+	return nil, &failure{exitRemote, err,
+		"check --stack, --profile, and --region or region in samconfig.toml (SAM ignores AWS_REGION); for calhook dev, pass --local"}
+}
+
+// stackIsNamed reports whether a flag picks a stack.
+func (a *app) stackIsNamed() bool { return a.target != stack.Options{} }
+
+// vendorsOf finds the stack, and the vendor in the first argument, or else all of its vendors.
+func (a *app) vendorsOf(ctx context.Context, args []string) (*stack.Stack, vendors.List, error) {
+	s, err := a.stack(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(args) == 0 {
+		return s, s.Vendors, nil
+	}
+	v, err := s.Vendors.Find(args[0])
+	if err != nil {
+		return nil, nil, usagef("%w, on %s", err, s)
+	}
+	return s, vendors.List{v}, nil
+}
+
+// onVendor completes a command whose first argument is one of the stack's vendors.
+func (a *app) onVendor(cmd *cobra.Command, run func(ctx context.Context, s *stack.Stack, v vendors.Vendor, rest []string) error) *cobra.Command {
+	cmd.ValidArgsFunction = completeVendor
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, chosen, err := a.vendorsOf(cmd.Context(), args)
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), s, chosen[0], args[1:])
+	}
+	return cmd
+}
+
+// anyVendor is for a command that also works with no stack. It then knows the
+// vendors in ./calhook.toml, and the presets.
+func (a *app) anyVendor(ctx context.Context, name string) (vendors.Vendor, error) {
+	if a.stackIsNamed() {
+		_, chosen, err := a.vendorsOf(ctx, []string{name})
+		if err != nil {
+			return vendors.Vendor{}, err
+		}
+		return chosen[0], nil
+	}
+	list, err := localVendors()
+	if err != nil {
+		return vendors.Vendor{}, err
+	}
+	for _, preset := range vendors.Presets {
+		if !slices.Contains(list.Names(), preset.Name) {
+			list = append(slices.Clip(list), preset)
+		}
+	}
+	v, err := list.Find(name)
+	if err != nil {
+		return v, usage(err)
+	}
+	return v, nil
+}
+
+func localVendors() (vendors.List, error) {
+	list, err := file.Load(".")
+	if err != nil {
+		return nil, &failure{exitUsage, err, vendorsHint}
+	}
+	return list, nil
+}
+
+// completeVendor asks no stack, since a key press must not wait on AWS.
+func completeVendor(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	list, _ := file.Load(".") // a broken file offers nothing
+	return list.Names(), cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,54 @@
+package stack
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/calhook/calhook/internal/secrets"
+	"github.com/calhook/calhook/internal/vendors"
+)
+
+// Resources are one vendor's part of a stack.
+type Resources struct {
+	URL, Queue, DeadLetters string
+	Secret                  secrets.Store
+}
+
+// Of returns a vendor's resources.
+func (s *Stack) Of(v vendors.Vendor) Resources {
+	output := func(suffix string) string { return s.outputs[v.Resource(suffix)] }
+	return Resources{
+		URL:         output("Url"),
+		Queue:       output("QueueUrl"),
+		DeadLetters: output("DeadLetterQueueUrl"),
+		Secret:      secrets.Store{Client: s.Secrets, ID: output("Secret"), Rule: v.Secret},
+	}
+}
+
+// readVendors finds each vendor's description among the outputs. A stack of the
+// first release has none, and the default vendors.
+func (s *Stack) readVendors() (list vendors.List, err error) {
+	for _, key := range slices.Sorted(maps.Keys(s.outputs)) {
+		id, isVendor := strings.CutSuffix(key, "Vendor")
+		if !isVendor || s.outputs[id+"QueueUrl"] == "" {
+			continue
+		}
+		v, err := vendors.Parse(s.outputs[key])
+		if err != nil {
+			return nil, fmt.Errorf("%s has the output %s, which this calhook cannot read, so upgrade it: %w", s, key, err)
+		}
+		list = append(list, v)
+	}
+	for _, v := range vendors.Default {
+		if s.Of(v).Queue != "" && !slices.Contains(list.Names(), v.Name) {
+			list = append(list, v)
+		}
+	}
+	if list == nil {
+		return nil, fmt.Errorf("%s has no vendor in its outputs: it is not calhook's, or its deploy has not finished", s)
+	}
+	slices.SortFunc(list, func(a, b vendors.Vendor) int { return strings.Compare(a.Name, b.Name) })
+	return list, nil
+}
