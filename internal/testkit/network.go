@@ -2,11 +2,14 @@ package testkit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -111,6 +114,11 @@ func callName(r *http.Request, body []byte) string {
 	switch op := standin.Operation(r); {
 	case op == "PutItem" && bytes.Contains(body, []byte(`"pin#`)):
 		return "pin"
+	case op == "PutItem" && bytes.Contains(body, []byte(`"sweep#`)):
+		return "save"
+	case op == "PutObject":
+		folder := strings.Split(r.URL.Path, "/")[2]
+		return map[string]string{"bodies": "upload", "messages": "copy", "refused": "keep"}[folder]
 	case op == "PutItem":
 		return "claim"
 	case op == "SendMessage":
@@ -145,20 +153,20 @@ func (n *Network) pick(call string) (fault Fault) {
 
 // Do is the SDK's HTTP client.
 func (n *Network) Do(r *http.Request) (*http.Response, error) {
-	if err := r.Context().Err(); err != nil || r.Body == nil {
+	if err := r.Context().Err(); err != nil || r.Method == http.MethodHead {
 		return nil, errors.Join(err, errors.New("nothing to send"))
 	}
-	body := Must(io.ReadAll(r.Body))
+	body := Must(io.ReadAll(cmp.Or(r.Body, io.ReadCloser(http.NoBody))))
 	call := callName(r, body)
 	fault, delay := n.pick(call), n.Latency
 	reset := errors.New("connection reset")
 	switch fault {
 	case Error:
-		return refuse(http.StatusInternalServerError, "InternalServerError"), nil
+		return refuse(r, http.StatusInternalServerError, "InternalServerError"), nil
 	case Throttle:
-		return refuse(http.StatusBadRequest, "ThrottlingException"), nil
+		return refuse(r, http.StatusBadRequest, "ThrottlingException"), nil
 	case Denied:
-		return refuse(http.StatusBadRequest, "AccessDeniedException"), nil
+		return refuse(r, http.StatusBadRequest, "AccessDeniedException"), nil
 	case KilledBefore:
 		return nil, reset
 	case Hang:
@@ -172,6 +180,7 @@ func (n *Network) Do(r *http.Request) (*http.Response, error) {
 
 	// A request that has left is applied, whether or not the caller still waits.
 	sent := r.Clone(context.Background())
+	sent.Header.Set("Content-Length", strconv.Itoa(len(body)))
 	sent.Body = io.NopCloser(bytes.NewReader(body))
 	replies := make(chan *http.Response, 1)
 	time.AfterFunc(delay, func() {
@@ -193,9 +202,13 @@ func (n *Network) Do(r *http.Request) (*http.Response, error) {
 	}
 }
 
-func refuse(status int, code string) *http.Response {
+func refuse(r *http.Request, status int, code string) *http.Response {
 	w := httptest.NewRecorder()
 	w.WriteHeader(status)
-	_, _ = w.WriteString(`{"__type":"` + code + `","message":"injected fault"}`)
+	if r.Header.Get("X-Amz-Target") == "" { // S3
+		_, _ = w.WriteString("<Error><Code>" + code + "</Code><Message>injected fault</Message></Error>")
+	} else {
+		_, _ = w.WriteString(`{"__type":"` + code + `","message":"injected fault"}`)
+	}
 	return w.Result()
 }

@@ -12,7 +12,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
+	"github.com/calhook/calhook/internal/bucket"
 	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/resend"
 	"github.com/calhook/calhook/pkg/dedupe"
 	"github.com/calhook/calhook/pkg/message"
 )
@@ -21,6 +23,7 @@ import (
 type Account struct {
 	Endpoint string
 	Ledger   dedupe.Ledger
+	Bucket   bucket.Bucket
 	SQS      *sqs.Client
 	Secrets  *secretsmanager.Client
 }
@@ -30,6 +33,7 @@ func Open(sdk aws.Config) Account {
 	return Account{
 		Endpoint: aws.ToString(sdk.BaseEndpoint),
 		Ledger:   dedupe.Ledger{Client: dynamodb.NewFromConfig(sdk), Table: standin.Table},
+		Bucket:   bucket.Open(sdk, standin.Bucket),
 		SQS:      sqs.NewFromConfig(sdk),
 		Secrets:  secretsmanager.NewFromConfig(sdk),
 	}
@@ -54,6 +58,11 @@ func Check(t testing.TB, err error) {
 // QueueURL is a vendor's queue.
 func (a Account) QueueURL(vendor string) string { return standin.QueueURL(a.Endpoint, vendor) }
 
+// Sender puts stored events on a vendor's queue.
+func (a Account) Sender(vendor string) resend.Sender {
+	return resend.Sender{Ledger: a.Ledger, Bucket: a.Bucket, SQS: a.SQS, QueueURL: a.QueueURL(vendor)}
+}
+
 // Drain receives and deletes everything in a vendor's queue.
 func (a Account) Drain(vendor string) (messages []message.Message) {
 	ctx, url := context.Background(), a.QueueURL(vendor)
@@ -65,7 +74,7 @@ func (a Account) Drain(vendor string) (messages []message.Message) {
 			return messages
 		}
 		for _, m := range out.Messages {
-			messages = append(messages, Must(message.FromSQS(m)))
+			messages = append(messages, Must(message.Reader{S3: a.Bucket.Client}.FromSQS(ctx, m)))
 			Must(a.SQS.DeleteMessage(ctx, &sqs.DeleteMessageInput{QueueUrl: &url, ReceiptHandle: m.ReceiptHandle}))
 		}
 	}

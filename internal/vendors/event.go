@@ -2,6 +2,7 @@ package vendors
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -103,4 +104,27 @@ func hashOf(body []byte) string {
 func printable(s string) bool {
 	return s != "" && len(s) <= maxID &&
 		!strings.ContainsFunc(s, func(r rune) bool { return r == utf8.RuneError || !unicode.IsGraphic(r) })
+}
+
+// HeaderID is the id in a request's headers, if it has a well-formed one there.
+func (v Vendor) HeaderID(h http.Header) string {
+	id := strings.TrimSpace(v.Signing.Get(h, cmp.Or(v.ID.Header, v.EchoHeader)))
+	if !printable(id) {
+		return ""
+	}
+	return id
+}
+
+// OwnHeaders picks the headers that verifying and reading a request need. It
+// cuts each to a length that no real one has.
+func (v Vendor) OwnHeaders(h http.Header) http.Header {
+	const longest = 2048
+	own := http.Header{}
+	for _, name := range []string{v.Signing.Header, v.Signing.TimeHeader, v.ID.Header, v.Type.Header, v.EchoHeader} {
+		value := v.Signing.Get(h, name)
+		if name != "" && value != "" {
+			own.Set(name, value[:min(len(value), longest)])
+		}
+	}
+	return own
 }

@@ -52,6 +52,7 @@ var CalSpark = preset(Vendor{
 	ID:            Field{Header: "CalSpark-Event-Id"},
 	Type:          Field{Header: "CalSpark-Event-Type"},
 	AttemptHeader: "CalSpark-Delivery-Attempt",
+	UnmarkedTest:  "customer.updated",
 	Deadline:      usualDeadline,
 	Secret:        secrets.Rule{PreviousFor: day},
 	SampleType:    "job.completed",

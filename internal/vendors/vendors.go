@@ -28,6 +28,7 @@ type Vendor struct {
 	EchoHeader    string // repeats an id that is in the body, and must agree with it
 	AttemptHeader string
 	TestType      string // an event of this type is a test
+	UnmarkedTest  string // the type of a test event that looks like a real one
 	FormField     string // has the JSON, when the body is a form
 	Arrays        bool   // the body may be a JSON array
 

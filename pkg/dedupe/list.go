@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"slices"
 	"time"
 )
 
@@ -33,30 +34,48 @@ type Query struct {
 // ledger of any size. DynamoDB's index can lag a write by a moment.
 func (l Ledger) List(ctx context.Context, q Query) iter.Seq2[[]Record, error] {
 	return func(yield func([]Record, error) bool) {
-		cursors, size := l.cursors(q), cmp.Or(q.PageSize, BatchSize)
-		var entries []Record
-		for more := true; more || len(entries) > 0; {
-			for more && len(entries) < size {
-				group, err := nextMillisecond(ctx, q, cursors)
-				if err != nil {
-					yield(nil, err)
-					return
-				}
-				for _, r := range group {
-					if q.After.ID == "" || q.compare(r, q.After) > 0 {
-						entries = append(entries, r)
-					}
-				}
-				more = len(group) > 0
+		for entries, err := range l.Index(ctx, q) {
+			var page []Record
+			if err == nil {
+				page, err = l.complete(ctx, q, entries)
 			}
-			n := min(size, len(entries))
-			page, err := l.complete(ctx, q, entries[:n])
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			entries = entries[n:]
 			if len(page) > 0 && !yield(page, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Index is List from the index alone, which costs far less. Its records have only
+// their key, type and time, and it ignores State and Bodies.
+func (l Ledger) Index(ctx context.Context, q Query) iter.Seq2[[]Record, error] {
+	return func(yield func([]Record, error) bool) {
+		cursors, size := l.cursors(q), cmp.Or(q.PageSize, BatchSize)
+		var entries []Record
+		for {
+			group, err := nextMillisecond(ctx, q, cursors)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, r := range group {
+				if q.After.ID == "" || q.compare(r, q.After) > 0 {
+					entries = append(entries, r)
+				}
+			}
+			ended := len(group) == 0
+			for len(entries) >= size || (ended && len(entries) > 0) {
+				n := min(size, len(entries))
+				if !yield(entries[:n:n], nil) {
+					return
+				}
+				entries = entries[n:]
+			}
+			if ended {
 				return
 			}
 		}
@@ -65,11 +84,11 @@ func (l Ledger) List(ctx context.Context, q Query) iter.Seq2[[]Record, error] {
 
 // complete adds what the index leaves out, and filters by state.
 func (l Ledger) complete(ctx context.Context, q Query, entries []Record) ([]Record, error) {
-	keys, times := make([]Key, 0, len(entries)), make(map[Key]time.Time, len(entries))
-	for _, e := range entries {
-		if _, repeat := times[e.Key]; !repeat {
-			keys, times[e.Key] = append(keys, e.Key), e.ReceivedAt
-		}
+	keys := make([]Key, len(entries))
+	times := make(map[Key]time.Time, len(entries))
+	for i, e := range slices.Backward(entries) { // so that of a repeat, the first counts
+		keys[i] = e.Key
+		times[e.Key] = e.ReceivedAt
 	}
 	records, err := l.Get(ctx, keys, q.Bodies)
 	var page []Record

@@ -15,34 +15,66 @@ import (
 const BatchSize = 100
 
 // Get reads records with strong consistency, in the order of keys, and leaves
-// out those that do not exist. The keys must be distinct.
+// out those that do not exist.
 func (l Ledger) Get(ctx context.Context, keys []Key, withBodies bool) ([]Record, error) {
-	found := make(map[Key]Record, len(keys))
-	for chunk := range slices.Chunk(keys, BatchSize) {
-		request := types.KeysAndAttributes{ConsistentRead: aws.Bool(true)}
-		if !withBodies {
-			request.ProjectionExpression = aws.String("pk, v, #state, #type, #at, #ttl")
-			request.ExpressionAttributeNames = map[string]string{"#state": "state", "#type": "type", "#at": "at", "#ttl": "ttl"}
-		}
-		for _, k := range chunk {
-			request.Keys = append(request.Keys, k.encode())
-		}
-		if err := l.getBatch(ctx, request, found); err != nil {
-			return nil, err
-		}
+	request := types.KeysAndAttributes{ConsistentRead: aws.Bool(true)}
+	if !withBodies {
+		request.ProjectionExpression = aws.String("pk, v, #state, #type, #at, #ttl")
+		request.ExpressionAttributeNames = map[string]string{"#state": "state", "#type": "type", "#at": "at", "#ttl": "ttl"}
+	}
+	found, err := l.read(ctx, keys, request)
+	if err != nil {
+		return nil, err
 	}
 	records := make([]Record, 0, len(found))
 	for _, k := range keys {
-		if r, ok := found[k]; ok {
-			records = append(records, r)
+		it, ok := found[k]
+		if !ok {
+			continue
 		}
+		delete(found, k) // a key given twice counts once
+		r, err := decode(it)
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, r)
 	}
 	return records, nil
 }
 
-// getBatch asks again for the keys that DynamoDB leaves unread when it is busy
+// Unconfirmed picks the keys that are not seen to be queued. It reads at half the
+// price of Get, and may pick one that was confirmed a moment ago.
+func (l Ledger) Unconfirmed(ctx context.Context, keys []Key) ([]Key, error) {
+	found, err := l.read(ctx, keys, types.KeysAndAttributes{
+		ProjectionExpression:     aws.String("pk, #state"),
+		ExpressionAttributeNames: map[string]string{"#state": "state"},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(keys), func(k Key) bool { return State(textOf(found[k]["state"])) == Queued }), nil
+}
+
+func (l Ledger) read(ctx context.Context, keys []Key, request types.KeysAndAttributes) (map[Key]item, error) {
+	found := make(map[Key]item, len(keys))
+	for chunk := range slices.Chunk(keys, BatchSize) {
+		request.Keys = nil
+		for i, k := range chunk {
+			if !slices.Contains(chunk[:i], k) { // DynamoDB refuses a repeat
+				request.Keys = append(request.Keys, k.encode())
+			}
+		}
+		err := l.readBatch(ctx, request, found)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// readBatch asks again for the keys that DynamoDB leaves unread when it is busy
 // or the answer is too large.
-func (l Ledger) getBatch(ctx context.Context, request types.KeysAndAttributes, found map[Key]Record) error {
+func (l Ledger) readBatch(ctx context.Context, request types.KeysAndAttributes, found map[Key]item) error {
 	for pause := 25 * time.Millisecond; ; pause = min(2*pause, time.Second) {
 		out, err := l.Client.BatchGetItem(ctx, &dynamodb.BatchGetItemInput{
 			RequestItems: map[string]types.KeysAndAttributes{l.Table: request},
@@ -51,11 +83,7 @@ func (l Ledger) getBatch(ctx context.Context, request types.KeysAndAttributes, f
 			return err
 		}
 		for _, it := range out.Responses[l.Table] {
-			r, err := decode(it)
-			if err != nil {
-				return err
-			}
-			found[r.Key] = r
+			found[decodeEntry(it).Key] = it
 		}
 		unread := out.UnprocessedKeys[l.Table].Keys
 		switch len(unread) {

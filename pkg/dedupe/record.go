@@ -2,6 +2,7 @@ package dedupe
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -55,7 +56,23 @@ type Record struct {
 	State      State
 	ReceivedAt time.Time // stored to the millisecond
 	ExpiresAt  time.Time // stored to the second
-	Body       Body      // nil if not kept
+	Body       Body      // nil if not kept, or if it is in the bucket
+
+	// Object is the key of a body over [MaxBody], in the stack's bucket.
+	Object     string
+	ObjectSize int
+}
+
+// MaxBody is the largest body that fits in a record, however badly it compresses.
+const MaxBody = 350 << 10
+
+// BodySize is how many bytes were received, or zero if they were not read or kept.
+func (r Record) BodySize() int {
+	const trailer = 4 // gzip ends in the size
+	if len(r.Body) < trailer {
+		return r.ObjectSize
+	}
+	return int(binary.LittleEndian.Uint32(r.Body[len(r.Body)-trailer:]))
 }
 
 // A Body is an event's exact bytes, gzipped.
@@ -63,6 +80,9 @@ type Body []byte
 
 // ErrNoBody means that the event was stored without its body.
 var ErrNoBody = errors.New("the body was not kept")
+
+// ErrDamaged means that a stored body cannot be unpacked.
+var ErrDamaged = errors.New("the stored body is damaged")
 
 // A writer's tables are far larger than most bodies.
 var writers = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
@@ -85,9 +105,13 @@ func (b Body) Bytes() ([]byte, error) {
 	}
 	r, err := gzip.NewReader(bytes.NewReader(b))
 	if err != nil {
-		return nil, fmt.Errorf("the stored body is damaged: %w", err)
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
-	return io.ReadAll(r)
+	raw, err := io.ReadAll(r)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return raw, nil
 }
 
 // ErrInvalid means that a record could be stored, but not found or read again.
@@ -136,6 +160,10 @@ func (r Record) encode() item {
 	if r.Body != nil {
 		it["body"] = &types.AttributeValueMemberB{Value: r.Body}
 	}
+	if r.Object != "" {
+		it["object"] = text(r.Object)
+		it["size"] = number(int64(r.ObjectSize))
+	}
 	return it
 }
 
@@ -155,6 +183,8 @@ func decode(it item) (Record, error) {
 	if b, ok := it["body"].(*types.AttributeValueMemberB); ok {
 		r.Body = b.Value
 	}
+	r.Object = textOf(it["object"])
+	r.ObjectSize = int(numberOf(it["size"]))
 	return r, nil
 }
 

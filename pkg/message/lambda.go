@@ -13,9 +13,14 @@ import (
 // out reports nothing, and its whole batch comes again.
 const reportTime = 500 * time.Millisecond
 
-// FromLambda decodes one record of a Lambda SQS event.
-func FromLambda(r events.SQSMessage) (Message, error) {
-	return decode(r.Body, func(name string) *string { return r.MessageAttributes[name].StringValue })
+// FromLambda decodes one record of a Lambda SQS event. It fetches a body that is in S3.
+func FromLambda(record events.SQSMessage) (Message, error) {
+	return Reader{}.FromLambda(context.Background(), record)
+}
+
+// FromLambda is the function of that name, with r's client.
+func (r Reader) FromLambda(ctx context.Context, record events.SQSMessage) (Message, error) {
+	return r.decode(ctx, record.Body, func(name string) *string { return record.MessageAttributes[name].StringValue })
 }
 
 // HandleBatch calls handle for each record in turn, and returns those that SQS
@@ -25,6 +30,11 @@ func FromLambda(r events.SQSMessage) (Message, error) {
 // or if time has run out; the cause goes to [slog.Default]. Later records of the
 // same group then fail unhandled, as FIFO order requires. Other groups go on.
 func HandleBatch(ctx context.Context, batch events.SQSEvent, handle func(context.Context, Message) error) events.SQSEventResponse {
+	return Reader{}.HandleBatch(ctx, batch, handle)
+}
+
+// HandleBatch is the function of that name, with r's client.
+func (r Reader) HandleBatch(ctx context.Context, batch events.SQSEvent, handle func(context.Context, Message) error) events.SQSEventResponse {
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-reportTime))
@@ -35,7 +45,7 @@ func HandleBatch(ctx context.Context, batch events.SQSEvent, handle func(context
 	for _, record := range batch.Records {
 		group := record.Attributes["MessageGroupId"]
 		if !failed[group] {
-			err := handleRecord(ctx, record, handle)
+			err := r.handleRecord(ctx, record, handle)
 			if err == nil {
 				continue
 			}
@@ -47,7 +57,7 @@ func HandleBatch(ctx context.Context, batch events.SQSEvent, handle func(context
 	return response
 }
 
-func handleRecord(ctx context.Context, record events.SQSMessage, handle func(context.Context, Message) error) (err error) {
+func (r Reader) handleRecord(ctx context.Context, record events.SQSMessage, handle func(context.Context, Message) error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("handler panicked: %v", p)
@@ -56,7 +66,7 @@ func handleRecord(ctx context.Context, record events.SQSMessage, handle func(con
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	m, err := FromLambda(record)
+	m, err := r.FromLambda(ctx, record)
 	if err != nil {
 		return err
 	}

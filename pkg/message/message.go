@@ -6,6 +6,7 @@
 package message
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -30,7 +31,7 @@ type Message struct {
 	EventType  string // empty if unknown
 	ReceivedAt time.Time
 	ReplayID   string // set only on an operator's replay
-	Body       []byte // the vendor's JSON
+	Body       []byte // the vendor's JSON, whole
 }
 
 // SQS refuses these two characters. JSON allows them only inside strings, where
@@ -44,14 +45,7 @@ func escape(body []byte) string {
 // none waits behind another.
 func (m Message) SendInput(queueURL string) *sqs.SendMessageInput {
 	attributes := make(map[string]types.MessageAttributeValue)
-	for name, value := range map[string]string{
-		"version":     version,
-		"vendor":      m.Vendor,
-		"event_id":    m.EventID,
-		"event_type":  m.EventType,
-		"received_at": m.ReceivedAt.UTC().Format(timeLayout),
-		"replay_id":   m.ReplayID,
-	} {
+	for name, value := range m.attributes() {
 		if value != "" { // SQS refuses an empty attribute
 			attributes[name] = types.MessageAttributeValue{DataType: aws.String("String"), StringValue: &value}
 		}
@@ -70,21 +64,35 @@ func (m Message) SendInput(queueURL string) *sqs.SendMessageInput {
 	}
 }
 
+func (m Message) attributes() map[string]string {
+	return map[string]string{
+		"version":     version,
+		"vendor":      m.Vendor,
+		"event_id":    m.EventID,
+		"event_type":  m.EventType,
+		"received_at": m.ReceivedAt.UTC().Format(timeLayout),
+		"replay_id":   m.ReplayID,
+	}
+}
+
 func hash(s string) string {
 	sum := sha256.Sum256([]byte(s))
 	return hex.EncodeToString(sum[:])
 }
 
 // FromSQS decodes a message from ReceiveMessage, which must be called with
-// MessageAttributeNames set to "All".
-func FromSQS(m types.Message) (Message, error) {
-	return decode(aws.ToString(m.Body), func(name string) *string { return m.MessageAttributes[name].StringValue })
+// MessageAttributeNames set to "All". It fetches a body that is in S3.
+func FromSQS(m types.Message) (Message, error) { return Reader{}.FromSQS(context.Background(), m) }
+
+// FromSQS is the function of that name, with r's client.
+func (r Reader) FromSQS(ctx context.Context, m types.Message) (Message, error) {
+	return r.decode(ctx, aws.ToString(m.Body), func(name string) *string { return m.MessageAttributes[name].StringValue })
 }
 
-func decode(body string, attribute func(name string) *string) (Message, error) {
+func (r Reader) decode(ctx context.Context, body string, attribute func(name string) *string) (Message, error) {
 	get := func(name string) string { return aws.ToString(attribute(name)) }
 	switch v := get("version"); v {
-	case version:
+	case version, pointerVersion:
 	case "":
 		return Message{}, errors.New(`message has no version attribute: it is not calhook's, or MessageAttributeNames was not "All"`)
 	default:
@@ -104,6 +112,12 @@ func decode(body string, attribute func(name string) *string) (Message, error) {
 	m.ReceivedAt, err = time.Parse(time.RFC3339, get("received_at"))
 	if err != nil {
 		return Message{}, fmt.Errorf("message's received_at attribute: %w", err)
+	}
+	if get("version") == pointerVersion {
+		m.Body, err = r.fetch(ctx, m.Body)
+		if err != nil {
+			return Message{}, err
+		}
 	}
 	return m, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -12,6 +13,10 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/ops/stack"
+	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/testkit/lambdarun"
 	"github.com/calhook/calhook/pkg/message"
 )
 
@@ -64,7 +69,7 @@ func TestStoredFormat(t *testing.T) {
 }
 
 func TestUndecodable(t *testing.T) {
-	for _, c := range [][3]string{{"version", "", "MessageAttributeNames"}, {"version", "2", "upgrade"}, {"event_id", "", "event_id"}, {"received_at", "soon", "received_at"}} {
+	for _, c := range [][3]string{{"version", "", "MessageAttributeNames"}, {"version", "3", "upgrade"}, {"version", "2", "not a pointer"}, {"event_id", "", "event_id"}, {"received_at", "soon", "received_at"}} {
 		if _, err := message.FromLambda(record("m", "g", c[0], c[1])); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%s=%q: got %v", c[0], c[1], err)
 		}
@@ -101,4 +106,32 @@ func TestBatchFailures(t *testing.T) {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	})
+}
+
+// Version 2 as it is stored. Every later release must read this.
+const pointer = `["software.amazon.payloadoffloading.PayloadS3Pointer",{"s3BucketName":"calhook","s3Key":"messages/k"}]`
+
+func TestPointerFormat(t *testing.T) {
+	in := decoded.PointerInput("q", "calhook", "messages/k")
+	size := in.MessageAttributes["ExtendedPayloadSize"]
+	if *in.MessageBody != pointer || *in.MessageAttributes["version"].StringValue != "2" || *size.DataType+*size.StringValue != "Number8" {
+		t.Errorf("it is written as %s", *in.MessageBody)
+	}
+
+	// The package's own functions find S3 by the SDK's usual settings.
+	server := httptest.NewServer(standin.New())
+	defer server.Close()
+	for _, setting := range lambdarun.Env("consumer", server.URL) {
+		name, value, _ := strings.Cut(setting, "=")
+		t.Setenv(name, value)
+	}
+	r := record("m", "g", "version", "2")
+	r.Body = pointer
+	if got, err := message.FromLambda(r); err == nil || got.Body != nil {
+		t.Errorf("with no object it gave %q, %v", got.Body, err)
+	}
+	testkit.Check(t, testkit.Open(stack.LocalSDK(server.URL)).Bucket.Put(t.Context(), "messages/k", decoded.Body))
+	if diff := cmp.Diff(decoded, testkit.Must(message.FromLambda(r))); diff != "" {
+		t.Error(diff)
+	}
 }

@@ -2,14 +2,17 @@
 package dev
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -18,6 +21,7 @@ import (
 	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/receiver"
 	"github.com/calhook/calhook/internal/receiver/gateway"
+	"github.com/calhook/calhook/internal/sweeper"
 	"github.com/calhook/calhook/internal/vendors"
 )
 
@@ -31,12 +35,14 @@ const (
 type Options struct {
 	Listen, AWSListen string
 	Vendors           vendors.List
-	// Getenv supplies the optional settings. The table, queues and secrets are
+	// Getenv supplies the optional settings. The table, bucket, queues and secrets are
 	// always the stand-in's.
 	Getenv func(string) string
 	Report func(context.Context, *receiver.Report)
 	// Missed, if set, hears of each request that matches no route.
 	Missed func(Miss)
+	// Log, if set, hears of the work in the background.
+	Log *slog.Logger
 }
 
 // A Server is the API and the stand-in, both listening.
@@ -46,7 +52,9 @@ type Server struct {
 	BridgeURL string
 	BridgeErr error
 
-	servers []*http.Server
+	servers  []*http.Server
+	work     sync.WaitGroup // what runs in the background
+	stopWork context.CancelFunc
 }
 
 // A ListenError says which of the two addresses could not be opened.
@@ -66,27 +74,51 @@ func Start(o Options) (*Server, error) {
 		return nil, errors.Join(ListenError{"--aws-listen", err}, api.Close())
 	}
 	s := &Server{APIURL: urlOf(api), AWSURL: urlOf(aws)}
-	routes := map[string]http.Handler{}
+	standIn := standin.New(o.Vendors...)
+	standIn.APIURL = s.APIURL
+	standIn.Parameters = map[string]string{}
+	for parameter, setting := range stack.Parameters {
+		standIn.Parameters[parameter] = strings.TrimSpace(o.Getenv(setting))
+	}
+	sdk := stack.LocalSDK(s.AWSURL)
+	routes, queues := map[string]http.Handler{}, map[string]string{}
 	for _, v := range o.Vendors {
 		config, err := receiver.LoadConfig(s.settings(v, o.Getenv))
 		if err != nil {
 			return nil, errors.Join(err, api.Close(), aws.Close())
 		}
-		routes[v.Path()] = front(receiver.New(v, config, stack.LocalSDK(s.AWSURL), o.Report))
+		routes[v.Path()] = front(receiver.New(v, config, sdk, o.Report))
+		queues[v.Name] = config.QueueURL
+		standIn.Retention = config.Retention
 	}
-	standIn := standin.New(o.Vendors...)
-	standIn.APIURL = s.APIURL
-	standIn.Parameters = map[string]string{"ToleranceSeconds": strings.TrimSpace(o.Getenv("TOLERANCE_SECONDS"))}
 	guarded := onlyLocalNames(o.AWSListen, standIn)
 	s.serve(api, router{routes, o.Missed})
 	s.serve(aws, guarded)
 	s.BridgeErr = s.serveBridge(aws.Addr().(*net.TCPAddr), guarded)
+
+	var ctx context.Context
+	ctx, s.stopWork = context.WithCancel(context.Background())
+	log := cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	s.work.Go(func() { sweepEveryMinute(ctx, sweeper.New(sdk, standin.Table, standin.Bucket, queues, log)) })
 	return s, nil
+}
+
+func sweepEveryMinute(ctx context.Context, s *sweeper.Sweeper) {
+	for tick := time.Tick(sweeper.Every); ; {
+		_ = s.Run(context.WithoutCancel(ctx)) // it has logged why
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+	}
 }
 
 // Close lets the requests in hand finish. The API goes first, since they need
 // the stand-in.
 func (s *Server) Close() {
+	s.stopWork()
+	s.work.Wait()
 	for _, server := range s.servers {
 		ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
 		if server.Shutdown(ctx) != nil { // a long poll, say
@@ -103,7 +135,10 @@ func (s *Server) serve(l net.Listener, h http.Handler) {
 }
 
 func (s *Server) settings(v vendors.Vendor, getenv func(string) string) func(string) string {
-	fixed := map[string]string{"TABLE_NAME": standin.Table, "QUEUE_URL": standin.QueueURL(s.AWSURL, v.Name), "SECRET_ID": v.Name}
+	fixed := map[string]string{
+		"TABLE_NAME": standin.Table, "BUCKET": standin.Bucket,
+		"QUEUE_URL": standin.QueueURL(s.AWSURL, v.Name), "SECRET_ID": v.Name,
+	}
 	return func(name string) string {
 		if value, ok := fixed[name]; ok {
 			return value

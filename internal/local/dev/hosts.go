@@ -17,8 +17,8 @@ func onlyLocalNames(listen string, next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		name := hostname(r.Host)
 		// A neighbour on the network can answer for a private name, so a browser,
-		// which sends Origin with every POST, may not use one.
-		fromBrowser := r.Header.Get("Origin") != ""
+		// which sends Origin with a POST but not with every GET, may not use one.
+		fromBrowser := r.Header.Get("Origin") != "" || strings.HasPrefix(r.UserAgent(), "Mozilla/")
 		if name == own || isFixed(name) || (isPrivate(name) && !fromBrowser) {
 			next.ServeHTTP(w, r)
 			return

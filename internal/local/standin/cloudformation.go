@@ -17,7 +17,7 @@ func (s *Server) describeStacks(w http.ResponseWriter, r *http.Request) {
 	}
 	type output struct{ OutputKey, OutputValue string }
 	endpoint := "http://" + r.Host
-	outputs := []output{{"TableName", Table}}
+	outputs := []output{{"TableName", Table}, {"BucketName", Bucket}}
 	for _, v := range s.vendors {
 		q := s.queues[v.Name+".fifo"]
 		outputs = append(outputs,

@@ -86,7 +86,7 @@ func (s *Server) putItem(c call[tableInput]) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return object{}, s.store(pk, c.in.Item)
+	return object{}, s.write(pk, c.in.Item)
 }
 
 func (s *Server) updateItem(c call[tableInput]) (any, error) {
@@ -104,7 +104,7 @@ func (s *Server) updateItem(c call[tableInput]) (any, error) {
 	}); err != nil {
 		return nil, err
 	}
-	return object{}, s.store(pk, updated)
+	return object{}, s.write(pk, updated)
 }
 
 func (s *Server) getItem(c call[tableInput]) (any, error) {

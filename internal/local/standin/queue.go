@@ -47,6 +47,7 @@ type stored struct {
 	identity
 	receipt                            string
 	sentAt, firstReceivedAt, visibleAt time.Time
+	enqueuedAt                         time.Time // in this queue
 	receives                           int
 	source                             string // of a dead letter, the ARN of the queue that gave up on it
 }
@@ -74,7 +75,7 @@ func (q *queue) send(m outgoing) identity {
 	given := identity{id: newUUID(), sequence: fmt.Sprintf("19%018d", q.accepted)}
 	q.recent[key] = given
 	q.recentOrder = append(q.recentOrder, sent{key, now})
-	q.byID[given.id] = q.messages.PushBack(&stored{outgoing: m, identity: given, sentAt: now})
+	q.byID[given.id] = q.messages.PushBack(&stored{outgoing: m, identity: given, sentAt: now, enqueuedAt: now})
 	return given
 }
 
@@ -101,6 +102,7 @@ func (q *queue) receive(limit int, hideFor time.Duration) (taken []*stored) {
 		case q.dead != nil && m.receives >= q.maxReceives:
 			q.remove(m.id)
 			m.source = q.arn()
+			m.enqueuedAt = now
 			q.dead.byID[m.id] = q.dead.messages.PushBack(m)
 		default:
 			if m.receives == 0 {

@@ -1,15 +1,17 @@
 // Package standin is an in-memory stand-in for the parts of DynamoDB, SQS,
-// Secrets Manager and CloudFormation that calhook and a consumer use. It holds
+// S3, Secrets Manager and CloudFormation that calhook and a consumer use. It holds
 // one stack's resources, speaks the services' wire protocols, and checks no
 // credentials.
 package standin
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/http"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -22,6 +24,7 @@ const (
 	Region  = stack.LocalRegion
 	Account = "000000000000"
 	Stack   = stack.LocalName
+	Bucket  = "calhook"
 	Table   = "calhook"
 )
 
@@ -37,14 +40,18 @@ type Server struct {
 	APIURL string
 	// Parameters are the stack's.
 	Parameters map[string]string
+	// Retention is how long the bucket keeps a record's body.
+	Retention time.Duration
 
 	vendors vendors.List
+	store   store
 
-	mu      sync.Mutex // held for the whole of each call
-	table   table
-	queues  map[string]*queue
-	secrets map[string]*secret
-	usage   Usage
+	mu        sync.Mutex // held for the whole of each call
+	table     table
+	queues    map[string]*queue
+	secrets   map[string]*secret
+	usage     Usage
+	expiredAt time.Time
 }
 
 // Usage counts what AWS would bill.
@@ -58,11 +65,14 @@ type Usage struct {
 // New makes a stand-in for these vendors, with no events in it.
 func New(list ...vendors.Vendor) *Server {
 	s := &Server{
-		vendors: list,
-		table:   table{items: map[string]item{}, index: map[string][]entry{}},
-		queues:  map[string]*queue{},
-		secrets: map[string]*secret{},
-		usage:   Usage{Calls: map[string]int{}},
+		Retention: 30 * day,
+		vendors:   list,
+		store:     newStore(),
+		expiredAt: time.Now(),
+		table:     table{items: map[string]item{}, index: map[string][]entry{}},
+		queues:    map[string]*queue{},
+		secrets:   map[string]*secret{},
+		usage:     Usage{Calls: map[string]int{}},
 	}
 	for _, v := range list {
 		dead := newQueue(v.Name+"-dead.fifo", nil)
@@ -93,7 +103,7 @@ func (s *Server) Usage() Usage {
 // Operation names the call that a request makes, such as "PutItem".
 func Operation(r *http.Request) string {
 	_, name, _ := strings.Cut(r.Header.Get("X-Amz-Target"), ".")
-	return name
+	return cmp.Or(name, s3Operation(r))
 }
 
 type (
@@ -151,10 +161,13 @@ func handle[T any](f func(*Server, call[T]) (any, error)) operation {
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxRequest)
+	s.expire()
 	op, known := operations[Operation(r)]
 	switch {
 	case known:
 		s.serve(w, r, op)
+	case s3Operation(r) != "":
+		s.serveS3(w, r)
 	case r.PostFormValue("Action") == "DescribeStacks":
 		s.describeStacks(w, r)
 	case r.FormValue("Action") != "":

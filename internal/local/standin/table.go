@@ -77,8 +77,16 @@ func projection(it item) item {
 	return pick(it, tableKey, indexPartition, indexSort, indexInclude)
 }
 
-// store replaces an item, and bills the write as DynamoDB does.
-func (s *Server) store(pk string, it item) error {
+// drop deletes an expired item, which DynamoDB does not bill.
+func (s *Server) drop(pk string) {
+	billed := s.usage.WriteUnits
+	_ = s.write(pk, nil) // nothing is not too large
+	s.usage.WriteUnits = billed
+	delete(s.table.items, pk)
+}
+
+// write replaces an item, and bills that as DynamoDB does.
+func (s *Server) write(pk string, it item) error {
 	if size(it) > maxItem {
 		return fail("ValidationException", "the item is over 400 KB")
 	}

@@ -1,0 +1,28 @@
+// Package logline holds what every function's log has in common.
+package logline
+
+import (
+	"io"
+	"log/slog"
+	"strings"
+)
+
+// New makes a logger of JSON lines. It leaves out what is not known, since log
+// bytes are billed.
+func New(w io.Writer) *slog.Logger {
+	return slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{ReplaceAttr: dropEmpty}))
+}
+
+func dropEmpty(_ []string, a slog.Attr) slog.Attr {
+	if a.Value.Equal(slog.StringValue("")) || a.Value.Equal(slog.IntValue(0)) {
+		return slog.Attr{}
+	}
+	return a
+}
+
+// Cause is an error's first line. Below that, AWS's signature error quotes our
+// request, session token included.
+func Cause(err error) string {
+	first, _, _ := strings.Cut(err.Error(), "\n")
+	return first
+}
