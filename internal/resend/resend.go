@@ -1,126 +1,152 @@
-package replay
+// Package resend puts stored events on their queue, and confirms those that were
+// pending. The sweeper and "calhook events replay" both do that.
+package resend
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 	"sync"
-	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
-	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"golang.org/x/sync/semaphore"
 
+	"github.com/calhook/calhook/internal/bucket"
 	"github.com/calhook/calhook/pkg/dedupe"
 	"github.com/calhook/calhook/pkg/message"
 )
 
-// SQS's limits on a batch.
+// A Result says what became of one event.
+type Result string
+
+// The results.
 const (
-	maxEntries = 10
-	maxBytes   = 1 << 20
+	Replayed Result = "replayed" // sent with the replay id
+	Finished Result = "finished" // it was pending, so it was sent as a first delivery
+	Skipped  Result = "skipped"  // it cannot be sent, now or later
+	Failed   Result = "failed"   // SQS did not take it, and another try may work
 )
 
-const (
-	attributeRoom = 1 << 10 // more than a message's attributes can take
-	attempts      = 3       // for entries that SQS fails inside a good answer
-	retryPause    = 100 * time.Millisecond
-)
-
-// An entry is one message, and where its outcome goes.
-type entry struct {
-	types.SendMessageBatchRequestEntry
-	key     dedupe.Key
-	outcome *Outcome
+// An Outcome is one event's result. Err says why it was not sent or, for a
+// finished event, why its record is still pending.
+type Outcome struct {
+	ID     string
+	Result Result
+	Err    error
 }
 
-// sendPage sends all of a page's batches at once.
-func (r Replayer) sendPage(ctx context.Context, replayID string, records []dedupe.Record) []Outcome {
+// A Sender works on one vendor's queue.
+type Sender struct {
+	Ledger   dedupe.Ledger
+	Bucket   bucket.Bucket
+	SQS      *sqs.Client
+	QueueURL string
+	// DryRun reports what would happen, and changes nothing.
+	DryRun bool
+}
+
+// maxInHand bounds the bodies that the whole process has unpacked at once. The
+// SDK makes several copies of each.
+const maxInHand = 4 << 20
+
+var inHand = semaphore.NewWeighted(maxInHand)
+
+// Send sends the records, which must have been read with their bodies. A queued
+// one goes under replayID.
+func (s Sender) Send(ctx context.Context, replayID string, records []dedupe.Record) []Outcome {
 	outcomes := make([]Outcome, len(records))
-	var batches [][]entry
-	room := 0
-	for i, record := range records {
-		body, err := record.Body.Bytes()
-		if err != nil {
-			outcomes[i] = Outcome{record.ID, Skipped, err}
-			continue
-		}
-		m := message.Message{Vendor: record.Vendor, EventID: record.ID, EventType: record.Type, ReceivedAt: record.ReceivedAt, Body: body}
-		outcomes[i] = (Outcome{ID: record.ID, Result: Finished})
-		if record.State == dedupe.Queued {
-			outcomes[i].Result, m.ReplayID = Replayed, replayID
-		}
-		in := m.SendInput(r.QueueURL)
-		size := len(*in.MessageBody) + attributeRoom
-		if size > room || len(batches[len(batches)-1]) == maxEntries {
-			batches, room = append(batches, nil), maxBytes
-		}
-		room -= size
-		batches[len(batches)-1] = append(batches[len(batches)-1], entry{types.SendMessageBatchRequestEntry{
-			Id: aws.String(strconv.Itoa(i)), MessageBody: in.MessageBody, MessageAttributes: in.MessageAttributes,
-			MessageGroupId: in.MessageGroupId, MessageDeduplicationId: in.MessageDeduplicationId,
-		}, record.Key, &outcomes[i]})
-	}
-	if r.DryRun {
-		return outcomes
-	}
 	var sending sync.WaitGroup
-	for _, batch := range batches {
-		sending.Go(func() { r.sendBatch(ctx, batch) })
+	for start := 0; start < len(records); {
+		n, size := nextBatch(records[start:])
+		batch, results := records[start:start+n], outcomes[start:start+n]
+		start += n
+
+		weight := int64(min(size, maxInHand))
+		_ = inHand.Acquire(context.Background(), weight) // each holder is bounded by its own ctx
+		sending.Go(func() {
+			defer inHand.Release(weight)
+			s.sendAndConfirm(ctx, replayID, batch, results)
+		})
 	}
 	sending.Wait()
 	return outcomes
 }
 
-func (r Replayer) sendBatch(ctx context.Context, batch []entry) {
-	unsent := slices.Clone(batch)
-	for attempt := range time.Duration(attempts) {
-		time.Sleep(attempt * retryPause)
-		err := r.try(ctx, unsent)
-		unsent = slices.DeleteFunc(unsent, func(e entry) bool { return e.outcome.Err == nil })
-		if err != nil || len(unsent) == 0 { // the SDK has already retried a failed call
+// nextBatch says how many records fit one call, and their size.
+func nextBatch(records []dedupe.Record) (n, size int) {
+	for _, r := range records[:min(len(records), maxEntries)] {
+		// Escaping can double a body.
+		if n > 0 && 2*(size+r.BodySize())+(n+1)*attributeRoom > maxBytes {
 			break
 		}
+		n++
+		size += r.BodySize()
 	}
-	for _, e := range batch {
-		if e.outcome.Err != nil {
-			e.outcome.Result = Failed
-		} else if e.outcome.Result == Finished {
-			if err := r.Ledger.Confirm(ctx, e.key); err != nil {
-				e.outcome.Err = fmt.Errorf("it was sent, but its record is still pending: %w", err)
-			}
-		}
-	}
+	return n, size
 }
 
-// try makes one call, and clears the error of only those entries that SQS says it took.
-func (r Replayer) try(ctx context.Context, batch []entry) error {
-	in := &sqs.SendMessageBatchInput{QueueUrl: &r.QueueURL}
-	for _, e := range batch {
-		in.Entries = append(in.Entries, e.SendMessageBatchRequestEntry)
+func (s Sender) sendAndConfirm(ctx context.Context, replayID string, records []dedupe.Record, outcomes []Outcome) {
+	inputs := make([]*sqs.SendMessageInput, len(records))
+	for i, r := range records {
+		inputs[i], outcomes[i] = s.prepare(ctx, replayID, r)
 	}
-	out, err := r.SQS.SendMessageBatch(ctx, in)
+	if s.DryRun {
+		return
+	}
+	errs := SendBatch(ctx, s.SQS, inputs)
+
+	var confirming sync.WaitGroup
+	for i, r := range records {
+		if errs[i] != nil {
+			outcomes[i] = Outcome{r.ID, Failed, errs[i]}
+		}
+		if outcomes[i].Result != Finished {
+			continue
+		}
+		confirming.Go(func() {
+			err := s.Ledger.Confirm(ctx, r.Key)
+			if err != nil {
+				outcomes[i].Err = fmt.Errorf("it was sent, but its record is still pending: %w", err)
+			}
+		})
+	}
+	confirming.Wait()
+}
+
+// prepare returns no call if the record cannot be sent.
+func (s Sender) prepare(ctx context.Context, replayID string, r dedupe.Record) (*sqs.SendMessageInput, Outcome) {
+	body, err := s.Bucket.Body(ctx, r)
+	if bucket.IsLost(err) {
+		return nil, Outcome{r.ID, Skipped, err}
+	}
 	if err != nil {
-		for _, e := range batch {
-			e.outcome.Err = err
-		}
-		return err
+		return nil, Outcome{r.ID, Failed, err}
 	}
-	said := map[string]error{}
-	for _, failed := range out.Failed {
-		said[aws.ToString(failed.Id)] = fmt.Errorf("%s: %s", aws.ToString(failed.Code), aws.ToString(failed.Message))
+	m := message.Message{Vendor: r.Vendor, EventID: r.ID, EventType: r.Type, ReceivedAt: r.ReceivedAt, Body: body}
+	outcome := Outcome{ID: r.ID, Result: Finished}
+	if r.State == dedupe.Queued {
+		m.ReplayID = replayID
+		outcome.Result = Replayed
 	}
-	for _, sent := range out.Successful {
-		said[aws.ToString(sent.Id)] = nil
+	if s.DryRun {
+		return nil, outcome
 	}
-	for _, e := range batch {
-		var mentioned bool
-		e.outcome.Err, mentioned = said[*e.Id]
-		if !mentioned {
-			e.outcome.Err = errors.New("SQS did not say whether it took the message")
-		}
+	input, err := Input(ctx, s.Bucket, m, s.QueueURL)
+	if err != nil {
+		return nil, Outcome{r.ID, Failed, err}
 	}
-	return nil
+	return input, outcome
+}
+
+// Input is the call that queues m. If SQS cannot carry the body, it first puts a
+// fresh copy in the bucket.
+func Input(ctx context.Context, b bucket.Bucket, m message.Message, queueURL string) (*sqs.SendMessageInput, error) {
+	if m.Fits() {
+		return m.SendInput(queueURL), nil
+	}
+	key := bucket.Messages.NewKey(m.Vendor, m.EventID)
+	err := b.Put(ctx, key, m.Body)
+	if err != nil {
+		return nil, err
+	}
+	return m.PointerInput(queueURL, b.Name, key), nil
 }

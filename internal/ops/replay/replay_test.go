@@ -16,6 +16,7 @@ import (
 
 	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/ops/replay"
+	"github.com/calhook/calhook/internal/resend"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
@@ -55,12 +56,12 @@ func (r *rig) run(ctx context.Context, t *testing.T, plan replay.Plan, afterPage
 	t.Helper()
 	client := testkit.Open(r.network.SDK())
 	reported, queued := map[string]string{}, map[string]string{}
-	left, err := replay.Replayer{Ledger: client.Ledger, SQS: client.SQS, QueueURL: r.QueueURL("calberry")}.Run(ctx, plan, func(outcomes []replay.Outcome) {
+	left, err := replay.Replayer{Sender: client.Sender("calberry")}.Run(ctx, plan, func(outcomes []resend.Outcome) {
 		for _, o := range outcomes {
 			switch o.Result {
-			case replay.Replayed:
+			case resend.Replayed:
 				reported[o.ID] = "rp"
-			case replay.Finished:
+			case resend.Finished:
 				reported[o.ID] = ""
 			}
 		}

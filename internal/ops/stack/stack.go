@@ -17,6 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
+	"github.com/calhook/calhook/internal/bucket"
 	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
@@ -41,10 +42,12 @@ type Stack struct {
 	Profile    string // empty unless a flag or SAM's file chose one
 	Local      bool
 	AlarmTopic string
+	Deployed   time.Time // the latest deploy
 	Vendors    vendors.List
 
 	SDK     aws.Config
 	Ledger  dedupe.Ledger
+	Bucket  bucket.Bucket // it has no name in a stack of the first release
 	SQS     *sqs.Client
 	Secrets *secretsmanager.Client
 
@@ -78,6 +81,7 @@ func Find(ctx context.Context, o Options) (*Stack, error) {
 		return nil, fmt.Errorf("cannot find %s: %w", s, err)
 	}
 	for _, found := range out.Stacks {
+		s.Deployed = aws.ToTime(cmp.Or(found.LastUpdatedTime, found.CreationTime))
 		for _, output := range found.Outputs {
 			s.outputs[aws.ToString(output.OutputKey)] = aws.ToString(output.OutputValue)
 		}
@@ -91,6 +95,7 @@ func Find(ctx context.Context, o Options) (*Stack, error) {
 	}
 	s.AlarmTopic = s.outputs["AlarmTopicArn"]
 	s.Ledger = dedupe.Ledger{Client: dynamodb.NewFromConfig(s.SDK), Table: s.outputs["TableName"]}
+	s.Bucket = bucket.Open(s.SDK, s.outputs["BucketName"])
 	s.SQS, s.Secrets = sqs.NewFromConfig(s.SDK), secretsmanager.NewFromConfig(s.SDK)
 	return s, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/calhook/calhook/internal/resend"
 	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/vendors"
 )
@@ -25,6 +26,11 @@ func (s *Stack) Of(v vendors.Vendor) Resources {
 		DeadLetters: output("DeadLetterQueueUrl"),
 		Secret:      secrets.Store{Client: s.Secrets, ID: output("Secret"), Rule: v.Secret},
 	}
+}
+
+// Sender puts stored events on a vendor's queue.
+func (s *Stack) Sender(v vendors.Vendor) resend.Sender {
+	return resend.Sender{Ledger: s.Ledger, Bucket: s.Bucket, SQS: s.SQS, QueueURL: s.Of(v).Queue}
 }
 
 // readVendors finds each vendor's description among the outputs. A stack of the
