@@ -26,7 +26,12 @@ Parameters:
     Type: String
     Default: "true"
     AllowedValues: ["true", "false"]
-    Description: Whether the ledger stores bodies. Replay needs them.
+    Description: Whether bodies are stored. The sweeper and replay need them.
+  KeepRefused:
+    Type: String
+    Default: "true"
+    AllowedValues: ["true", "false"]
+    Description: Whether refused requests are kept for 7 days, to be retried. KeepBodies=false also keeps none.
   LogRetentionDays:
     Type: Number
     Default: 30
@@ -65,9 +70,11 @@ Globals:
     Environment:
       Variables:
         TABLE_NAME: !Ref Ledger
+        BUCKET: !Ref Bucket
         TOLERANCE_SECONDS: !Ref ToleranceSeconds
         RETENTION_DAYS: !Ref RetentionDays
         KEEP_BODIES: !Ref KeepBodies
+        KEEP_REFUSED: !Ref KeepRefused
         # Declared because "sam local" can override only what is.
         AWS_ENDPOINT_URL: ""
 
@@ -116,6 +123,22 @@ Resources:
           Projection: {ProjectionType: INCLUDE, NonKeyAttributes: [type]}
       TimeToLiveSpecification: {AttributeName: ttl, Enabled: true}
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+
+  Bucket:
+    Type: AWS::S3::Bucket
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      BucketEncryption:
+        ServerSideEncryptionConfiguration:
+          - ServerSideEncryptionByDefault: {SSEAlgorithm: AES256}
+      PublicAccessBlockConfiguration: {BlockPublicAcls: true, BlockPublicPolicy: true, IgnorePublicAcls: true, RestrictPublicBuckets: true}
+      LifecycleConfiguration:
+        Rules:
+          - {Prefix: bodies/, Status: Enabled, ExpirationInDays: !Ref RetentionDays}
+          # A message can wait 14 days in its queue, and 14 more as a dead letter.
+          - {Prefix: messages/, Status: Enabled, ExpirationInDays: 30}
+          - {Prefix: refused/, Status: Enabled, ExpirationInDays: 7}
 
   # ---- Monitoring for the whole stack ----
 
@@ -175,6 +198,36 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
+  SweeperAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The sweeper is behind, or met a record that it cannot finish. See "Sweeper" in the runbook.
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{Name: FunctionName, Value: !Ref SweeperFunction}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  SweeperStoppedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The sweeper is not running. See "SweeperStopped" in the runbook.
+      Namespace: AWS/Lambda
+      MetricName: Invocations
+      Dimensions: [{Name: FunctionName, Value: !Ref SweeperFunction}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: LessThanThreshold
+      Threshold: 1
+      TreatMissingData: breaching
+      AlarmActions: [!Ref AlarmTopic]
+
   LatencyAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -224,6 +277,12 @@ Resources:
               - {Effect: Allow, Action: ["secretsmanager:GetSecretValue"], Resource: !Ref CalberrySigningSecret}
               - {Effect: Allow, Action: ["sqs:SendMessage"], Resource: !GetAtt CalberryQueue.Arn}
               - {Effect: Allow, Action: ["logs:CreateLogStream", "logs:PutLogEvents"], Resource: !GetAtt FunctionLogs.Arn}
+              - Effect: Allow
+                Action: ["s3:PutObject"]
+                Resource:
+                  - !Sub ${Bucket.Arn}/bodies/calberry/*
+                  - !Sub ${Bucket.Arn}/messages/calberry/*
+                  - !Sub ${Bucket.Arn}/refused/calberry/*
               - Effect: Allow
                 Action: ["dynamodb:PutItem", "dynamodb:UpdateItem"]
                 Resource: !GetAtt Ledger.Arn
@@ -297,21 +356,6 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
-  CalberryUnconfirmedAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: A Calberry event was queued but not confirmed. See "Unconfirmed" in the runbook.
-      Namespace: calhook
-      MetricName: Unconfirmed
-      Dimensions: [{Name: FunctionName, Value: !Ref CalberryFunction}]
-      Statistic: Sum
-      Period: 300
-      EvaluationPeriods: 1
-      ComparisonOperator: GreaterThanOrEqualToThreshold
-      Threshold: 1
-      TreatMissingData: notBreaching
-      AlarmActions: [!Ref AlarmTopic]
-
   CalberryQueueAgeAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -374,6 +418,12 @@ Resources:
               - {Effect: Allow, Action: ["secretsmanager:GetSecretValue"], Resource: !Ref CalSparkSigningSecret}
               - {Effect: Allow, Action: ["sqs:SendMessage"], Resource: !GetAtt CalSparkQueue.Arn}
               - {Effect: Allow, Action: ["logs:CreateLogStream", "logs:PutLogEvents"], Resource: !GetAtt FunctionLogs.Arn}
+              - Effect: Allow
+                Action: ["s3:PutObject"]
+                Resource:
+                  - !Sub ${Bucket.Arn}/bodies/calspark/*
+                  - !Sub ${Bucket.Arn}/messages/calspark/*
+                  - !Sub ${Bucket.Arn}/refused/calspark/*
               - Effect: Allow
                 Action: ["dynamodb:PutItem", "dynamodb:UpdateItem"]
                 Resource: !GetAtt Ledger.Arn
@@ -447,21 +497,6 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
-  CalSparkUnconfirmedAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: A CalSpark event was queued but not confirmed. See "Unconfirmed" in the runbook.
-      Namespace: calhook
-      MetricName: Unconfirmed
-      Dimensions: [{Name: FunctionName, Value: !Ref CalSparkFunction}]
-      Statistic: Sum
-      Period: 300
-      EvaluationPeriods: 1
-      ComparisonOperator: GreaterThanOrEqualToThreshold
-      Threshold: 1
-      TreatMissingData: notBreaching
-      AlarmActions: [!Ref AlarmTopic]
-
   CalSparkQueueAgeAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -494,6 +529,62 @@ Resources:
 
   # ---- For all vendors ----
 
+  SweeperFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: makefile
+    Properties:
+      Role: !GetAtt SweeperRole.Arn
+      MemorySize: 256
+      Timeout: 55
+      Environment:
+        Variables:
+          QUEUE_URLS: !Sub >-
+            calberry=${CalberryQueue}
+            calspark=${CalSparkQueue}
+      # The next minute's run is the retry.
+      EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
+      Events:
+        Minute:
+          Type: Schedule
+          Properties: {Schedule: rate(1 minute)}
+
+  SweeperRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: "sts:AssumeRole"}
+      Policies:
+        - PolicyName: sweep
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - {Effect: Allow, Action: ["logs:CreateLogStream", "logs:PutLogEvents"], Resource: !GetAtt FunctionLogs.Arn}
+              - {Effect: Allow, Action: ["s3:GetObject"], Resource: !Sub "${Bucket.Arn}/bodies/*"}
+              - {Effect: Allow, Action: ["s3:PutObject"], Resource: !Sub "${Bucket.Arn}/messages/*"}
+              - {Effect: Allow, Action: ["dynamodb:Query"], Resource: !Sub "${Ledger.Arn}/index/by-time"}
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:PutItem"]
+                Resource: !GetAtt Ledger.Arn
+                Condition:
+                  ForAllValues:StringLike:
+                    dynamodb:LeadingKeys: ["sweep#*"]
+              - Effect: Allow
+                Action: ["dynamodb:BatchGetItem", "dynamodb:UpdateItem"]
+                Resource: !GetAtt Ledger.Arn
+                Condition:
+                  ForAllValues:StringLike:
+                    dynamodb:LeadingKeys:
+                      - calberry#*
+                      - calspark#*
+              - Effect: Allow
+                Action: ["sqs:SendMessage"]
+                Resource:
+                  - !GetAtt CalberryQueue.Arn
+                  - !GetAtt CalSparkQueue.Arn
+
   Dashboard:
     Type: AWS::CloudWatch::Dashboard
     Properties:
@@ -506,10 +597,8 @@ Resources:
           {"type": "metric", "width": 12, "properties": {"title": "Trouble", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
             ["calhook", "SignatureFailed", "FunctionName", "${CalberryFunction}", {"label": "Calberry SignatureFailed"}],
             ["calhook", "Invalid", "FunctionName", "${CalberryFunction}", {"label": "Calberry Invalid"}],
-            ["calhook", "Unconfirmed", "FunctionName", "${CalberryFunction}", {"label": "Calberry Unconfirmed"}],
             ["calhook", "SignatureFailed", "FunctionName", "${CalSparkFunction}", {"label": "CalSpark SignatureFailed"}],
-            ["calhook", "Invalid", "FunctionName", "${CalSparkFunction}", {"label": "CalSpark Invalid"}],
-            ["calhook", "Unconfirmed", "FunctionName", "${CalSparkFunction}", {"label": "CalSpark Unconfirmed"}]
+            ["calhook", "Invalid", "FunctionName", "${CalSparkFunction}", {"label": "CalSpark Invalid"}]
           ]}},
           {"type": "metric", "width": 12, "properties": {"title": "API requests", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
             ["AWS/ApiGateway", "Count", "ApiId", "${Api}"],
@@ -521,6 +610,10 @@ Resources:
             ["AWS/ApiGateway", "Latency", "ApiId", "${Api}", {"stat": "p50", "label": "p50"}],
             ["AWS/ApiGateway", "Latency", "ApiId", "${Api}", {"stat": "p99", "label": "p99"}],
             ["AWS/ApiGateway", "Latency", "ApiId", "${Api}", {"stat": "Maximum", "label": "Maximum"}]
+          ]}},
+          {"type": "metric", "width": 12, "properties": {"title": "Sweeper", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
+            ["AWS/Lambda", "Invocations", "FunctionName", "${SweeperFunction}"],
+            ["AWS/Lambda", "Errors", "FunctionName", "${SweeperFunction}"]
           ]}},
           {"type": "metric", "width": 12, "properties": {"title": "Oldest message, s", "region": "${AWS::Region}", "stat": "Maximum", "metrics": [
             ["AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", "${CalberryQueue.QueueName}", {"label": "Calberry"}],
@@ -538,6 +631,7 @@ Resources:
 
 Outputs:
   TableName: {Value: !Ref Ledger}
+  BucketName: {Value: !Ref Bucket}
   AlarmTopicArn: {Value: !Ref AlarmTopic}
   FunctionLogGroup: {Value: !Ref FunctionLogs}
   AccessLogGroup: {Value: !Ref AccessLogs}

@@ -82,7 +82,7 @@ func TestEventFiles(t *testing.T) {
 func runEventFiles(t *testing.T, stack target, invoke func(eventFile) ([]byte, error)) {
 	for _, f := range eventFiles() {
 		t.Run(filepath.Base(f.path), func(t *testing.T) {
-			stack.check(t, f.vendor, f.id, testkit.Must(gateway.Decode(f.payload)), f.want, func() deliver.Reply { return replyIn(invoke(f)) })
+			stack.check(t, f.vendor, f.id, testkit.Must(gateway.Decode(f.payload, gateway.MaxBody)), f.want, func() deliver.Reply { return replyIn(invoke(f)) })
 		})
 	}
 }

@@ -51,6 +51,7 @@ func serve(t *testing.T, h http.Handler) *httptest.Server {
 func command(v vendors.Vendor, endpoint string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(binaries, generate.Plan{Vendors: testkit.Vendors}.Program(v.Resource("Function"))))
 	cmd.Env = append(lambdarun.Env(v.Title, endpoint), "TABLE_NAME="+standin.Table, "QUEUE_URL="+standin.QueueURL(endpoint, v.Name), "SECRET_ID="+v.Name)
+	cmd.Env = append(cmd.Env, "BUCKET="+standin.Bucket)
 	if spec := template.At("Resources." + v.Resource("Function") + ".Properties.Environment.Variables.VENDOR"); spec.Value != nil {
 		cmd.Env = append(cmd.Env, "VENDOR="+spec.String())
 	}

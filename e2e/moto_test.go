@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"github.com/calhook/calhook/internal/local/standin"
@@ -28,6 +29,7 @@ func startMoto(t *testing.T, list vendors.List) string {
 	table := as[dynamodb.CreateTableInput](template.At("Resources.Ledger.Properties").Value)
 	table.TableName = &account.Ledger.Table
 	testkit.Must(account.Ledger.Client.CreateTable(t.Context(), &table))
+	testkit.Must(account.Bucket.Client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: &account.Bucket.Name}))
 	for _, v := range list {
 		testkit.Must(account.SQS.CreateQueue(t.Context(), &sqs.CreateQueueInput{QueueName: new(v.Name + ".fifo"), Attributes: queueAttributes(v.Resource("Queue"))}))
 		account.CreateSecret(v.Name)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/calhook/calhook/internal/ops/deliver"
@@ -89,21 +90,28 @@ func (stack target) check(t *testing.T, v vendors.Vendor, id string, request gat
 	}
 
 	record := stack.Record(v.Name, id)
-	stored, _ := record.Body.Bytes()
+	stored, _ := stack.Bucket.Body(t.Context(), record)
 	if record.State != dedupe.Queued || !bytes.Equal(stored, request.Body) || time.Since(record.ReceivedAt).Abs() > time.Minute {
 		t.Errorf("the record is %q at %s, with the body %.200q", record.State, record.ReceivedAt, stored)
 	}
 	body := strings.NewReplacer("\xef\xbf\xbe", `\ufffe`, "\xef\xbf\xbf", `\uffff`).Replace(string(request.Body))
+	if len(body) > 1<<20 { // it is in the bucket, which refuses no character
+		body = string(request.Body)
+	}
 	sent := message.Message{Vendor: v.Name, EventID: id, EventType: record.Type, ReceivedAt: record.ReceivedAt, Body: []byte(body)}
-	if diff := gocmp.Diff([]message.Message{sent}, messages); diff != "" {
-		t.Errorf("the queue, -want +got:\n%s", diff)
+	if diff := gocmp.Diff([]message.Message{sent}, messages, gocmp.Comparer(bytes.Equal)); diff != "" {
+		t.Errorf("the queue, -want +got:\n%.2000s", diff)
 	}
 }
 
 func (stack target) items(t *testing.T) (n int32) {
 	pages := dynamodb.NewScanPaginator(stack.Ledger.Client, &dynamodb.ScanInput{TableName: &stack.Ledger.Table, ProjectionExpression: new("pk")})
 	for pages.HasMorePages() {
-		n += testkit.Must(pages.NextPage(t.Context())).Count
+		for _, item := range testkit.Must(pages.NextPage(t.Context())).Items {
+			if !strings.HasPrefix(item["pk"].(*types.AttributeValueMemberS).Value, "sweep#") {
+				n++
+			}
+		}
 	}
 	return n
 }

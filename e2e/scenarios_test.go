@@ -81,9 +81,21 @@ var scenarios = []struct {
 		withID(p.ID, accepted)(p)
 	}},
 	{"the size limit", "", func(p *play) {
-		p.padTo(358401)
+		p.base64 = true
+		p.padTo(4194305)
 		p.expect("413 too_large")
-		p.padTo(358400)
+		p.padTo(4194304)
+		p.expect(accepted)
+	}},
+	{"the most for a record, and for a message", "calberry", func(p *play) {
+		for _, size := range []int{358400, 358401, 1048000, 1048576} {
+			p.ID += "+"
+			p.padTo(size)
+			p.expect(accepted)
+		}
+	}},
+	{"a body that outgrows a message once escaped", "calberry", func(p *play) {
+		p.setData(`{"s":"` + strings.Repeat("\xef\xbf\xbf", 200_000) + `"}`)
 		p.expect(accepted)
 	}},
 	{"no signature", "", func(p *play) { p.expect("400 missing_signature", header(p.vendor.Signing.Header, "")) }},

@@ -3,8 +3,10 @@ package e2e
 import (
 	"encoding/json"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -75,8 +77,41 @@ func TestStandInAgreesWithTheTemplate(t *testing.T) {
 	}
 }
 
+func TestStandInExpiresObjectsAsTheTemplateDoes(t *testing.T) {
+	rules := map[string]time.Duration{}
+	for _, rule := range template.At("Resources.Bucket.Properties.LifecycleConfiguration.Rules").Items() {
+		days := rule.At("ExpirationInDays")
+		if days.Value == "!Ref RetentionDays" {
+			days = template.At("Parameters.RetentionDays.Default")
+		}
+		rules[rule.At("Prefix").String()] = time.Duration(days.Value.(int)) * 24 * time.Hour
+	}
+	if diff := cmp.Diff(rules, standin.New().Lifetimes()); diff != "" {
+		t.Errorf("-template +stand-in:\n%s", diff)
+	}
+}
+
+func TestNoRoleCanReadARefusedRequest(t *testing.T) {
+	reads := 0
+	for name, role := range template.OfType("AWS::IAM::Role") {
+		for _, s := range role.At("Properties.Policies").Items()[0].At("PolicyDocument.Statement").Items() {
+			actions := s.At("Action").String()
+			if !strings.Contains(actions, "s3:") || actions == "[s3:PutObject]" {
+				continue
+			}
+			reads++
+			if !regexp.MustCompile(`^!Sub \$\{Bucket.Arn\}/(bodies|messages)/\S+$`).MatchString(s.At("Resource").String()) {
+				t.Errorf("%s may %s on %s", name, actions, s.At("Resource"))
+			}
+		}
+	}
+	if reads == 0 {
+		t.Error("this test found no grant to check")
+	}
+}
+
 func TestTemplateKeepsWhatIsStored(t *testing.T) {
-	for kind, count := range map[string]int{"AWS::DynamoDB::Table": 1, "AWS::SQS::Queue": 2 * len(testkit.Vendors), "AWS::SecretsManager::Secret": len(testkit.Vendors)} {
+	for kind, count := range map[string]int{"AWS::DynamoDB::Table": 1, "AWS::S3::Bucket": 1, "AWS::SQS::Queue": 2 * len(testkit.Vendors), "AWS::SecretsManager::Secret": len(testkit.Vendors)} {
 		resources := template.OfType(kind)
 		if len(resources) != count {
 			t.Errorf("%d of %s, want %d", len(resources), kind, count)
@@ -96,7 +131,7 @@ func TestTemplateKeepsWhatIsStored(t *testing.T) {
 // checkProperties refuses fixed names, reserved concurrency and a value on a secret.
 func checkProperties(t *testing.T, root testkit.Node) {
 	for name, r := range root.At("Resources").Fields() {
-		for _, property := range strings.Fields("Name TableName QueueName RoleName TopicName AlarmName LogGroupName DashboardName " +
+		for _, property := range strings.Fields("Name BucketName TableName QueueName RoleName TopicName AlarmName LogGroupName DashboardName " +
 			"ReservedConcurrentExecutions SecretString GenerateSecretString") {
 			value := r.At("Properties." + property)
 			derived := strings.Contains(value.String(), "Ref") || strings.Contains(value.String(), "${AWS::StackName}")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/calhook/calhook/internal/boot"
 	"github.com/calhook/calhook/internal/receiver/function"
 	"github.com/calhook/calhook/internal/vendors"
 )
@@ -13,7 +14,7 @@ import (
 func main() {
 	v, err := vendors.Parse(os.Getenv("VENDOR"))
 	if err != nil {
-		function.Check(fmt.Errorf("VENDOR: %w", err))
+		boot.Check(fmt.Errorf("VENDOR: %w", err))
 	}
 	function.Main(v)
 }

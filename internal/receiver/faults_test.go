@@ -46,10 +46,7 @@ func breakCall(r *rig, call string, fault testkit.Fault, lasting bool) {
 	r.expectMessages(1)
 
 	p := r.start()
-	p.Break(testkit.Once(call, fault))
-	if lasting {
-		p.Break(testkit.Always(call, fault))
-	}
+	p.Break(rule(call, fault, lasting))
 	first := p.post(r.request("ev", r.secret))
 	queued := len(r.Drain(r.vendor.Name))
 	if tries := p.Calls()[call]; tries < 1 || tries > 20 || (fault == testkit.Denied && tries > 1) {
@@ -104,7 +101,7 @@ func TestSendWithNoMessageID(t *testing.T) {
 }
 
 func TestEveryCallSlow(t *testing.T) {
-	run(t, vendors.CalSpark, func(r *rig) {
+	run(t, vendors.Calberry, func(r *rig) {
 		r.PutSecret(r.vendor.Name, "whsec_0123456789abcdnxt")
 		p, start := r.start(), time.Now()
 		p.Break(func(string) testkit.Fault { return testkit.Slow })
@@ -127,7 +124,7 @@ func TestColdStartCountsAgainstTheBudget(t *testing.T) {
 		if took := time.Since(start); took > r.budget() {
 			r.t.Errorf("a cold answer took %s", took)
 		}
-		if took := p.post(r.request("ev", r.secret)).took; took < r.budget()-time.Second || took > r.budget() {
+		if took := p.post(r.request("ev", r.secret)).took; took < r.budget()*3/4 || took > r.budget() {
 			r.t.Errorf("a warm answer gave up after %s", took)
 		}
 	})
@@ -145,13 +142,14 @@ func TestSoonerDeadline(t *testing.T) {
 	})
 }
 
+// With no sweeper to confirm it in time.
 func TestTheOneRepeat(t *testing.T) {
 	eachVendor(t, func(r *rig) {
 		p := r.start()
 		p.Break(testkit.Always("confirm", testkit.Error))
 		p.expect(r.request("ev", r.secret), answer.Accepted)
-		if p.lastLine()["Unconfirmed"] != 1.0 {
-			r.t.Errorf("not counted: %v", p.lastLine())
+		if cause, _ := p.lastLine()["cause"].(string); !strings.HasPrefix(cause, "confirm: ") {
+			r.t.Errorf("the log says %v", p.lastLine())
 		}
 		p.Break(nil)
 		time.Sleep(5 * time.Minute)

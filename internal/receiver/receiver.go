@@ -2,6 +2,7 @@
 package receiver
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
+	"github.com/calhook/calhook/internal/bucket"
 	"github.com/calhook/calhook/internal/receiver/answer"
 	"github.com/calhook/calhook/internal/receiver/gateway"
 	"github.com/calhook/calhook/internal/receiver/hedge"
@@ -29,9 +31,11 @@ type Receiver struct {
 	secrets *secrets.Cache
 	ledger  dedupe.Ledger
 	queue   *sqs.Client
+	bucket  bucket.Bucket
 	report  func(context.Context, *Report)
 
-	ledgerPace, queuePace hedge.Pace
+	ledgerPace, queuePace, bucketPace hedge.Pace
+	keepBudget                        *budget
 
 	coldStart atomic.Int64 // a time.Duration, charged to the first request
 }
@@ -47,7 +51,11 @@ func New(v vendors.Vendor, c Config, sdk aws.Config, report func(context.Context
 		secrets: secrets.NewCache(store),
 		ledger:  dedupe.Ledger{Client: dynamodb.NewFromConfig(sdk), Table: c.Table},
 		queue:   sqs.NewFromConfig(sdk),
+		bucket:  bucket.Open(sdk, c.Bucket),
 		report:  report,
+
+		bucketPace: hedge.Pace{Least: 150 * time.Millisecond}, // S3 is slower than the others
+		keepBudget: newBudget(),
 	}
 }
 
@@ -58,13 +66,42 @@ func (r *Receiver) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	ctx, cancel := context.WithDeadline(ctx, r.deadline(ctx))
 	defer cancel()
 
-	reply, err := r.handle(ctx, payload, report)
+	err := r.handle(ctx, payload, report)
 	if err != nil {
-		reply = answer.ToError(r.vendor, err)
+		report.finish(r.vendor, answer.Answer{}, err)
 	}
-	report.finish(reply, err)
+	report.Took = time.Since(report.Started)
 	r.report(ctx, report)
-	return gateway.Respond(reply.Result.Status(), reply), nil
+	return gateway.Respond(report.Result.Status(), report.Answer), nil
+}
+
+// handle leaves the answer in the report, unless it fails before there is one.
+func (r *Receiver) handle(ctx context.Context, payload []byte, report *Report) (err error) {
+	defer hedge.Recover(&err)
+	request, err := gateway.Decode(payload, r.config.MaxBody())
+	report.describe(r.vendor, request, r.config.SignatureHeaders)
+	if err != nil {
+		return err
+	}
+
+	// A step that hangs must leave time to keep the request.
+	deadline, _ := ctx.Deadline()
+	if r.config.KeepRefused {
+		deadline = deadline.Add(-r.budget() / 8)
+	}
+	receiving, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	reply, err := r.receive(receiving, arrival{Request: request, at: report.Started, keys: r.secrets}, report)
+	report.finish(r.vendor, reply, err)
+
+	if !report.Verified && report.Result != answer.MissingSignature {
+		claimed, _, _ := r.vendor.Read(request.Header, request.Body)
+		report.UnverifiedID = cmp.Or(claimed.ID, r.vendor.HeaderID(request.Header))
+	}
+	if r.config.KeepRefused && worthKeeping(report.Result, report) {
+		report.KeptAs, report.NotKept = r.keep(ctx, request, report.Result, report)
+	}
+	return nil
 }
 
 // budget has the answer out within four fifths of the vendor's deadline. The
@@ -78,14 +115,4 @@ func (r *Receiver) deadline(ctx context.Context) time.Time {
 		return limit.Add(-answerTime)
 	}
 	return deadline
-}
-
-func (r *Receiver) handle(ctx context.Context, payload []byte, report *Report) (_ answer.Answer, err error) {
-	defer hedge.Recover(&err)
-	request, err := gateway.Decode(payload)
-	report.describe(r.vendor, request, r.config.SignatureHeaders)
-	if err != nil {
-		return answer.Answer{}, err
-	}
-	return r.receive(ctx, request, report)
 }

@@ -41,6 +41,7 @@ func TestToleranceIsInclusiveBothWays(t *testing.T) {
 func TestExpiriesAreInSeconds(t *testing.T) {
 	run(t, vendors.CalSpark, func(r *rig) {
 		time.Sleep(time.Until(time.Unix(1791892800, 0)))
+		r.configure("KEEP_REFUSED", "false")
 		r.start().expect(r.request("ev", r.secret), answer.Accepted)
 		got := map[string]string{}
 		for _, it := range testkit.Must(r.Ledger.Client.Scan(r.t.Context(), &dynamodb.ScanInput{TableName: aws.String(standin.Table)})).Items {

@@ -8,11 +8,11 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-lambda-go/lambdacontext"
 
+	"github.com/calhook/calhook/internal/logline"
 	"github.com/calhook/calhook/internal/receiver/answer"
 	"github.com/calhook/calhook/internal/receiver/gateway"
 	"github.com/calhook/calhook/internal/receiver/hedge"
@@ -29,10 +29,16 @@ type Report struct {
 	Probe     bool
 	Signed    bool // it bears some vendor's signature header
 	Verified  bool
+	Claimed   bool // it has a record
 	Started   time.Time
 	Took      time.Duration
 	Steps     []Step
 	Cause     error // why a step failed; for the log alone
+
+	// Of a refusal: the id that it claims, and what it was kept as or why it was not.
+	UnverifiedID string
+	KeptAs       string
+	NotKept      error
 }
 
 // A Step is the time that one part of the pipeline took.
@@ -55,10 +61,12 @@ func (report *Report) time(step string, start time.Time) {
 	report.Steps = append(report.Steps, Step{step, time.Since(start)})
 }
 
-func (report *Report) finish(reply answer.Answer, err error) {
+func (report *Report) finish(v vendors.Vendor, reply answer.Answer, err error) {
 	report.Answer = reply
-	report.Took = time.Since(report.Started)
-	if reply.Result.Status() == http.StatusServiceUnavailable {
+	if err != nil {
+		report.Answer = answer.ToError(v, err)
+	}
+	if report.Result.Status() == http.StatusServiceUnavailable {
 		report.Cause = err
 	}
 }
@@ -74,11 +82,7 @@ func (report *Report) metrics() []count {
 	switch report.Result {
 	case answer.Accepted, answer.Duplicate:
 		// The zero is what keeps the Signatures alarm quiet.
-		counts := []count{{"Accepted", 1}, {"SignatureFailed", 0}}
-		if report.Cause != nil {
-			return append(counts, count{"Unconfirmed", 1})
-		}
-		return counts
+		return []count{{"Accepted", 1}, {"SignatureFailed", 0}}
 	case answer.MalformedSignature, answer.StaleTimestamp, answer.FutureTimestamp, answer.BadSignature:
 		if !report.Probe {
 			return []count{{"SignatureFailed", 1}}
@@ -98,7 +102,7 @@ func (report *Report) metrics() []count {
 // LogTo writes each report as one JSON line, with its metrics in CloudWatch's
 // embedded format under the function's name.
 func LogTo(w io.Writer, function string) func(context.Context, *Report) {
-	logger := slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{ReplaceAttr: dropEmpty}))
+	logger := logline.New(w)
 	return func(ctx context.Context, report *Report) {
 		timings := []slog.Attr{slog.Float64("total", milliseconds(report.Took))}
 		for _, step := range report.Steps {
@@ -118,19 +122,30 @@ func LogTo(w io.Writer, function string) func(context.Context, *Report) {
 		level := slog.LevelInfo
 		if report.Result.Status() != http.StatusOK {
 			level = slog.LevelWarn
-			attrs = append(attrs, slog.String("detail", report.Detail))
+			attrs = append(attrs, refusal(report)...)
 		}
 		if report.Cause != nil {
-			// Below its first line, AWS's signature error quotes our request, session token included.
-			cause, _, _ := strings.Cut(report.Cause.Error(), "\n")
 			level = slog.LevelError
-			attrs = append(attrs, slog.String("cause", cause))
+			attrs = append(attrs, slog.String("cause", logline.Cause(report.Cause)))
 		}
 		if bug, ok := errors.AsType[*hedge.Panic](report.Cause); ok {
 			attrs = append(attrs, slog.String("stack", bug.Stack))
 		}
 		logger.LogAttrs(ctx, level, "", append(attrs, embed(report, function)...)...)
 	}
+}
+
+func refusal(report *Report) []slog.Attr {
+	attrs := []slog.Attr{
+		slog.String("detail", report.Detail),
+		slog.String("unverified_event_id", report.UnverifiedID),
+		slog.Bool("kept", report.KeptAs != ""),
+		slog.String("refused_id", report.KeptAs),
+	}
+	if report.NotKept != nil {
+		attrs = append(attrs, slog.String("not_kept", logline.Cause(report.NotKept)))
+	}
+	return attrs
 }
 
 func embed(report *Report, function string) (attrs []slog.Attr) {
@@ -150,14 +165,6 @@ func embed(report *Report, function string) (attrs []slog.Attr) {
 	}
 	return append(attrs, slog.String("FunctionName", function),
 		slog.Group("_aws", "Timestamp", report.Started.UnixMilli(), "CloudWatchMetrics", []directive{d}))
-}
-
-// dropEmpty leaves out what is not known, since log bytes are billed.
-func dropEmpty(_ []string, a slog.Attr) slog.Attr {
-	if a.Value.Equal(slog.StringValue("")) || a.Value.Equal(slog.IntValue(0)) {
-		return slog.Attr{}
-	}
-	return a
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()/100) / 10 }

@@ -79,8 +79,6 @@ func provoke(r *rig) (*process, map[string][]string) {
 		other = testkit.Acme
 	}
 	post("another vendor's", testkit.Sign(other, vendors.Delivery{At: time.Now(), Secrets: []string{r.secret}}))
-	p.Break(testkit.Always("confirm", testkit.Error))
-	post("unconfirmed", r.request("ev2", r.secret))
 	return p, emitted
 }
 
@@ -92,7 +90,7 @@ func TestMetrics(t *testing.T) {
 		want := map[string][]string{
 			"accepted": {own("Accepted")}, "unsigned": nil, "forged": {own("SignatureFailed")}, "probe": nil,
 			"too large": {own("Invalid")}, "too large, unsigned": nil, "another vendor's": {own("Invalid")},
-			"invalid": {own("Invalid")}, "unconfirmed": {own("Accepted"), own("Unconfirmed")},
+			"invalid": {own("Invalid")},
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			r.t.Error(diff)
@@ -107,9 +105,10 @@ func TestMetrics(t *testing.T) {
 }
 
 func TestAlarmsAndGraphsNameRealMetrics(t *testing.T) {
-	// AWS's own, from its documentation of HTTP APIs and SQS.
+	// AWS's own, from its documentation of HTTP APIs, Lambda and SQS.
 	known := []string{
 		"AWS/ApiGateway Count [[ApiId]]", "AWS/ApiGateway 4xx [[ApiId]]", "AWS/ApiGateway 5xx [[ApiId]]", "AWS/ApiGateway Latency [[ApiId]]",
+		"AWS/Lambda Errors [[FunctionName]]", "AWS/Lambda Invocations [[FunctionName]]",
 		"AWS/SQS ApproximateAgeOfOldestMessage [[QueueName]]", "AWS/SQS ApproximateNumberOfMessagesVisible [[QueueName]]",
 	}
 	run(t, vendors.Calberry, func(r *rig) {

@@ -53,9 +53,15 @@ func eachVendor(t *testing.T, f func(*rig)) {
 func newRig(t *testing.T, v vendors.Vendor) *rig {
 	r := &rig{t: t, vendor: v, secret: v.ExampleSecret(), standIn: standin.New(testkit.Vendors...)}
 	r.Account = testkit.Open((&testkit.Network{Handler: r.standIn}).SDK())
-	settings := map[string]string{"TABLE_NAME": standin.Table, "QUEUE_URL": r.QueueURL(v.Name), "SECRET_ID": v.Name}
-	r.config = testkit.Must(receiver.LoadConfig(func(name string) string { return settings[name] }))
+	r.configure("BUCKET", standin.Bucket)
 	return r
+}
+
+// configure gives the processes that start from now on the stack's settings, but for one.
+func (r *rig) configure(name, value string) {
+	settings := map[string]string{"TABLE_NAME": standin.Table, "BUCKET": standin.Bucket, "QUEUE_URL": r.QueueURL(r.vendor.Name), "SECRET_ID": r.vendor.Name}
+	settings[name] = value
+	r.config = testkit.Must(receiver.LoadConfig(func(name string) string { return settings[name] }))
 }
 
 func (r *rig) start() *process {

@@ -8,8 +8,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
+	"github.com/calhook/calhook/internal/bucket"
 	"github.com/calhook/calhook/internal/receiver/answer"
-	"github.com/calhook/calhook/internal/receiver/gateway"
 	"github.com/calhook/calhook/internal/receiver/hedge"
 	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
@@ -25,20 +25,22 @@ const (
 	// uploadTime is the wait to allow for each byte, since a large body takes
 	// longer to upload, and costs more to upload twice.
 	uploadTime = 280 * time.Nanosecond
+	// mostUploadTime keeps a stall in the largest upload well inside any budget.
+	mostUploadTime = 300 * time.Millisecond
 )
 
-func (r *Receiver) verify(ctx context.Context, request gateway.Request, report *Report) (verify.Signature, error) {
-	signature, err := r.vendor.Signing.Parse(request.Header)
+func (r *Receiver) verify(ctx context.Context, a arrival, report *Report) (verify.Signature, error) {
+	signature, err := r.vendor.Signing.Parse(a.Header)
 	if err != nil {
 		return signature, err
 	}
-	err = signature.CheckTime(time.Now(), r.config.Tolerance)
+	err = signature.CheckTime(a.at, r.config.Tolerance)
 	if err != nil {
 		return signature, err
 	}
 
 	defer report.time("verify", time.Now())
-	matched, err := r.secrets.Match(ctx, func(key string) bool { return signature.Matches(request.Body, key) })
+	matched, err := a.keys.Match(ctx, func(key string) bool { return signature.Matches(a.Body, key) })
 	if err != nil {
 		return signature, &answer.Failure{Result: answer.SecretUnavailable, Step: "verify", Err: err}
 	}
@@ -53,6 +55,10 @@ func (r *Receiver) pin(ctx context.Context, event vendors.Event, signature verif
 	key := dedupe.Key{Vendor: r.vendor.Name, ID: event.ID}
 	digest := signature.Digest(body)
 	until := time.Unix(signature.Timestamp, 0).Add(r.config.Tolerance + pinMargin)
+	if r.config.KeepRefused {
+		// A capture can be kept too, and must still clash when it is retried.
+		until = until.Add(bucket.RefusedFor)
+	}
 	pinned, err := store(ctx, report, "pin", &r.ledgerPace, 0, func(ctx context.Context) (bool, error) {
 		return r.ledger.Pin(ctx, key, digest, until)
 	})
@@ -62,7 +68,8 @@ func (r *Receiver) pin(ctx context.Context, event vendors.Event, signature verif
 	return err
 }
 
-func (r *Receiver) newRecord(event vendors.Event, body []byte) dedupe.Record {
+// newRecord first puts a body that is too large for a record in the bucket.
+func (r *Receiver) newRecord(ctx context.Context, event vendors.Event, body []byte, report *Report) (dedupe.Record, error) {
 	now := time.Now()
 	record := dedupe.Record{
 		Key:        dedupe.Key{Vendor: r.vendor.Name, ID: event.ID},
@@ -70,10 +77,23 @@ func (r *Receiver) newRecord(event vendors.Event, body []byte) dedupe.Record {
 		ReceivedAt: now,
 		ExpiresAt:  now.Add(r.config.Retention),
 	}
-	if r.config.KeepBodies {
+	switch {
+	case !r.config.KeepBodies:
+		return record, nil
+	case len(body) <= dedupe.MaxBody:
 		record.Body = dedupe.Compress(body)
+		return record, nil
 	}
-	return record
+	record.Object = bucket.Bodies.NewKey(record.Vendor, record.ID)
+	record.ObjectSize = len(body)
+	return record, r.put(ctx, "upload", record.Object, body, report)
+}
+
+func (r *Receiver) put(ctx context.Context, step, key string, data []byte, report *Report) error {
+	_, err := store(ctx, report, step, &r.bucketPace, len(data), func(ctx context.Context) (any, error) {
+		return nil, r.bucket.Put(ctx, key, data)
+	})
+	return err
 }
 
 // claim reports false if the event is already queued.
@@ -85,8 +105,11 @@ func (r *Receiver) claim(ctx context.Context, record dedupe.Record, report *Repo
 
 func (r *Receiver) send(ctx context.Context, record dedupe.Record, body []byte, report *Report) error {
 	m := message.Message{Vendor: record.Vendor, EventID: record.ID, EventType: record.Type, ReceivedAt: record.ReceivedAt, Body: body}
-	input := m.SendInput(r.config.QueueURL)
-	_, err := store(ctx, report, "send", &r.queuePace, len(body), func(ctx context.Context) (*sqs.SendMessageOutput, error) {
+	input, err := r.sendInput(ctx, m, report)
+	if err != nil {
+		return err
+	}
+	_, err = store(ctx, report, "send", &r.queuePace, len(*input.MessageBody), func(ctx context.Context) (*sqs.SendMessageOutput, error) {
 		out, err := r.queue.SendMessage(ctx, input)
 		// The SDK takes any empty 2xx for success.
 		if err == nil && aws.ToString(out.MessageId) == "" {
@@ -95,6 +118,14 @@ func (r *Receiver) send(ctx context.Context, record dedupe.Record, body []byte, 
 		return out, err
 	})
 	return err
+}
+
+func (r *Receiver) sendInput(ctx context.Context, m message.Message, report *Report) (*sqs.SendMessageInput, error) {
+	if m.Fits() {
+		return m.SendInput(r.config.QueueURL), nil
+	}
+	key := bucket.Messages.NewKey(m.Vendor, m.EventID)
+	return m.PointerInput(r.config.QueueURL, r.bucket.Name, key), r.put(ctx, "copy", key, m.Body, report)
 }
 
 func (r *Receiver) confirm(ctx context.Context, record dedupe.Record, report *Report) error {
@@ -109,7 +140,7 @@ func (r *Receiver) confirm(ctx context.Context, record dedupe.Record, report *Re
 // store makes a call that uploads size bytes, until it works or time is up.
 func store[T any](ctx context.Context, report *Report, step string, pace *hedge.Pace, size int, call func(context.Context) (T, error)) (T, error) {
 	defer report.time(step, time.Now())
-	value, err := hedge.Do(ctx, pace, time.Duration(size)*uploadTime, call)
+	value, err := hedge.Do(ctx, pace, min(time.Duration(size)*uploadTime, mostUploadTime), call)
 	if err != nil {
 		return value, &answer.Failure{Result: answer.StorageUnavailable, Step: step, Err: err}
 	}

@@ -53,7 +53,7 @@ func (r *Receiver) prepare() {
 
 	// The JSON and gzip packages build their tables on first use.
 	payload := gateway.Respond(http.StatusOK, answer.ToAccepted)
-	_, _ = gateway.Decode(payload)
+	_, _ = gateway.Decode(payload, 0)
 	dedupe.Compress(payload)
 }
 

@@ -43,7 +43,7 @@ func (f localFile) update(old []byte, list vendors.List) ([]byte, error) {
 		}
 	}
 
-	updated := map[string]settings{"Parameters": {"AWS_ENDPOINT_URL": standIn, "TABLE_NAME": "calhook"}}
+	updated := map[string]settings{"Parameters": {"AWS_ENDPOINT_URL": standIn, "TABLE_NAME": "calhook", "BUCKET": "calhook"}}
 	maps.Copy(updated["Parameters"], f.shared)
 	for _, v := range list {
 		updated[v.Resource("Function")] = settings{"QUEUE_URL": queues + v.Name + ".fifo", "SECRET_ID": v.Name}

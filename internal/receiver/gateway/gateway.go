@@ -14,12 +14,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// MaxBody is the largest decoded body: any such body fits one DynamoDB item and
-// one SQS message.
-const MaxBody = 350 << 10
+// MaxBody is the largest decoded body. It fits Lambda's event even as base64.
+const MaxBody = 4 << 20
 
-// ErrTooLarge means that the body is over [MaxBody].
-var ErrTooLarge = fmt.Errorf("the body is over the limit of %d bytes", MaxBody)
+// ErrTooLarge means that the body is over the limit.
+var ErrTooLarge = errors.New("the body is over the limit")
 
 // A Request is what the vendor sent.
 type Request struct {
@@ -30,7 +29,7 @@ type Request struct {
 
 // Decode reads a Lambda payload. The request shares no memory with it, and has
 // its headers even if the body is refused.
-func Decode(payload []byte) (Request, error) {
+func Decode(payload []byte, limit int) (Request, error) {
 	var event struct {
 		Headers map[string]string `json:"headers"`
 		Body    string            `json:"body"`
@@ -56,8 +55,8 @@ func Decode(payload []byte) (Request, error) {
 	} else {
 		r.Body = []byte(event.Body)
 	}
-	if len(r.Body) > MaxBody {
-		return r, ErrTooLarge
+	if len(r.Body) > limit {
+		return r, fmt.Errorf("%w of %d bytes", ErrTooLarge, limit)
 	}
 	return r, nil
 }
