@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/calhook/calhook/internal/local/dev"
 	"github.com/calhook/calhook/internal/local/standin"
+	"github.com/calhook/calhook/internal/logline"
 	"github.com/calhook/calhook/internal/ops/deliver"
 	"github.com/calhook/calhook/internal/receiver"
 	"github.com/calhook/calhook/internal/secrets"
@@ -20,21 +22,22 @@ import (
 )
 
 func (a *app) devCommand() *cobra.Command {
-	options := dev.Options{Getenv: os.Getenv, Report: a.printReport, Missed: a.printMiss}
+	options := dev.Options{Getenv: os.Getenv, Report: a.printReport, Missed: a.printMiss, Log: slog.New(slog.NewTextHandler(os.Stdout, nil))}
 	var demo bool
 	cmd := &cobra.Command{
 		Use:   "dev",
 		Short: "Run the receivers on this machine, with no AWS account",
-		Long: `Run the real receivers against an in-memory stand-in for DynamoDB, SQS and
-Secrets Manager. It never reaches AWS, and forgets everything when it stops.
+		Long: `Run the real receivers against an in-memory stand-in for DynamoDB, SQS, S3 and
+Secrets Manager, with the sweeper. It never reaches AWS, and forgets everything when it stops.
 It serves the vendors in ./calhook.toml, or else Calberry and CalSpark.
-TOLERANCE_SECONDS, RETENTION_DAYS and KEEP_BODIES apply, as in Lambda.`,
+TOLERANCE_SECONDS, RETENTION_DAYS, KEEP_BODIES and KEEP_REFUSED apply, as in Lambda.`,
 		Example: `  calhook dev --demo
   calhook dev --listen 127.0.0.1:8080 --aws-listen 127.0.0.1:4567`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if a.json {
 				options.Report = receiver.LogTo(os.Stdout, "dev")
+				options.Log = logline.New(os.Stdout)
 			}
 			var err error
 			options.Vendors, err = localVendors()
@@ -46,7 +49,7 @@ TOLERANCE_SECONDS, RETENTION_DAYS and KEEP_BODIES apply, as in Lambda.`,
 	}
 	cmd.Flags().StringVar(&options.Listen, "listen", dev.Listen, "the API's `address`")
 	cmd.Flags().StringVar(&options.AWSListen, "aws-listen", dev.AWSListen, "the stand-in's `address`")
-	cmd.Flags().BoolVar(&demo, "demo", false, "start by delivering a sample from each vendor, a repeat and a forgery")
+	cmd.Flags().BoolVar(&demo, "demo", false, "start by delivering a forgery, a sample from each vendor, and a repeat")
 	return cmd
 }
 
@@ -103,12 +106,13 @@ func deliverSamples(ctx context.Context, apiURL string, list vendors.List) error
 		id      string
 		secrets []string
 	}
-	var samples []sample
+	// The forgery comes first, or doctor would take it for a wrong secret.
+	samples := []sample{{list[0], "ev_forged", []string{"whsec_guessed"}}}
 	for i, v := range list {
 		samples = append(samples, sample{v, fmt.Sprint("ev_demo_", i+1), nil})
 	}
-	repeat, forgery := samples[0], sample{list[0], "ev_forged", []string{"whsec_guessed"}}
-	for _, s := range append(samples, repeat, forgery) {
+	repeat := samples[1]
+	for _, s := range append(samples, repeat) {
 		request, err := sign(s.vendor, vendors.Delivery{Event: vendors.Event{ID: s.id}, At: time.Now(), Secrets: s.secrets})
 		if err != nil {
 			return err
@@ -131,6 +135,9 @@ func (a *app) printReport(_ context.Context, r *receiver.Report) {
 	detail := r.Detail
 	if r.Cause != nil {
 		detail = fmt.Sprintf("%s (%v)", detail, r.Cause)
+	}
+	if r.KeptAs != "" {
+		detail += " (kept as " + r.KeptAs + ")"
 	}
 	a.print(nil, requestRow,
 		r.Started.Format(time.TimeOnly), r.Vendor, r.Result.Status(), r.Result, cmp.Or(r.Event.ID, "-"), detail)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 )
 
 const (
@@ -22,9 +21,9 @@ type failure struct {
 func (f *failure) Error() string { return f.err.Error() }
 
 func (f *failure) print() {
-	fmt.Fprintln(os.Stderr, "calhook:", escapeLines(f.Error()))
+	note("calhook: %v", f)
 	if f.hint != "" {
-		fmt.Fprintln(os.Stderr, "hint:", escape(f.hint))
+		note("hint: %s", escape(f.hint))
 	}
 }
 

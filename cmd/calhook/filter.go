@@ -3,20 +3,16 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/calhook/calhook/internal/ops/refused"
 	"github.com/calhook/calhook/internal/ops/when"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
-
-// filterFlags select events, for "list" and "replay".
-type filterFlags struct {
-	since, until, state once
-	types               []string
-}
 
 // A once is a flag that refuses a second value, where a plain one would drop the first.
 type once string
@@ -32,21 +28,24 @@ func (o *once) Set(value string) error {
 	return nil
 }
 
-func (f *filterFlags) hasRange() bool { return f.since != "" || f.until != "" }
-
-func (f *filterFlags) given() bool { return f.hasRange() || f.state != "" || len(f.types) > 0 }
-
-func (f *filterFlags) register(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.Var(&f.since, "since", "received from this `time` on: 2h, 7d, a date, or RFC 3339")
-	flags.Var(&f.until, "until", "received before this `time`, or by the end of this date")
-	flags.StringArrayVar(&f.types, "type", nil, "of exactly this `type`; repeat it for several")
-	flags.Var(&f.state, "state", "in this `state`: pending or queued")
-	states := []string{string(dedupe.Pending), string(dedupe.Queued)}
-	_ = cmd.RegisterFlagCompletionFunc("state", cobra.FixedCompletions(states, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+// rangeFlags select by time and type.
+type rangeFlags struct {
+	since, until once
+	types        []string
 }
 
-func (f *filterFlags) query() (q dedupe.Query, err error) {
+func (f *rangeFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.Var(&f.since, "since", "received from this `time` on: 2h, 9am, 'yesterday 22:00', a date")
+	flags.Var(&f.until, "until", "received before this `time`, or by the end of this date")
+	flags.StringArrayVar(&f.types, "type", nil, "of exactly this `type`; repeat it for several")
+}
+
+func (f *rangeFlags) hasRange() bool { return f.since != "" || f.until != "" }
+
+func (f *rangeFlags) given() bool { return f.hasRange() || len(f.types) > 0 }
+
+func (f *rangeFlags) query() (q dedupe.Query, err error) {
 	now := time.Now()
 	if len(f.types) > dedupe.MaxTypes {
 		return q, usagef("--type is given %d times: the most is %d", len(f.types), dedupe.MaxTypes)
@@ -57,10 +56,6 @@ func (f *filterFlags) query() (q dedupe.Query, err error) {
 			return q, usagef("--type is empty")
 		}
 		q.Types = append(q.Types, eventType)
-	}
-	q.State = dedupe.State(strings.ToLower(strings.TrimSpace(f.state.String())))
-	if q.State != "" && q.State != dedupe.Pending && q.State != dedupe.Queued {
-		return q, usagef("--state is %q: want %s or %s", f.state, dedupe.Pending, dedupe.Queued)
 	}
 	if f.since != "" {
 		q.Since, err = when.Parse(f.since.String(), now)
@@ -78,6 +73,104 @@ func (f *filterFlags) query() (q dedupe.Query, err error) {
 		}
 	}
 	return q, nil
+}
+
+// filterFlags select events.
+type filterFlags struct {
+	rangeFlags
+	state once
+}
+
+var states = []string{string(dedupe.Pending), string(dedupe.Queued)}
+
+func (f *filterFlags) register(cmd *cobra.Command) {
+	f.rangeFlags.register(cmd)
+	cmd.Flags().Var(&f.state, "state", "in this `state`: pending or queued")
+	offer(cmd, "state", states)
+}
+
+func (f *filterFlags) given() bool { return f.rangeFlags.given() || f.state != "" }
+
+func (f *filterFlags) query() (dedupe.Query, error) {
+	q, err := f.rangeFlags.query()
+	if err != nil || f.state == "" {
+		return q, err
+	}
+	state, err := oneOf("state", f.state.String(), states)
+	q.State = dedupe.State(state)
+	return q, err
+}
+
+// refusedFilterFlags select refused requests.
+type refusedFilterFlags struct {
+	rangeFlags
+	results []string
+}
+
+var keptResults = []string{"bad_signature", "secret_unavailable", "invalid_event", "id_mismatch", "storage_unavailable"}
+
+func (f *refusedFilterFlags) register(cmd *cobra.Command) {
+	f.rangeFlags.register(cmd)
+	cmd.Flags().StringArrayVar(&f.results, "result", nil, "refused with this `result`, such as bad_signature; repeat it for several")
+	offer(cmd, "result", keptResults)
+}
+
+func (f *refusedFilterFlags) given() bool { return f.rangeFlags.given() || len(f.results) > 0 }
+
+func (f *refusedFilterFlags) filter() (refused.Filter, error) {
+	q, err := f.query()
+	if err != nil {
+		return refused.Filter{}, err
+	}
+	filter := refused.Filter{Since: q.Since, Until: q.Until, Types: q.Types}
+	for _, typed := range f.results {
+		result, err := oneOf("result", typed, keptResults)
+		if err != nil {
+			return filter, err
+		}
+		filter.Results = append(filter.Results, result)
+	}
+	return filter, nil
+}
+
+func offer(cmd *cobra.Command, flag string, choices []string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+}
+
+func oneOf(flag, typed string, choices []string) (string, error) {
+	value := strings.ToLower(strings.TrimSpace(typed))
+	if !slices.Contains(choices, value) {
+		return "", usagef("--%s is %q: want %s", flag, typed, strings.Join(choices, " or "))
+	}
+	return value, nil
+}
+
+// A limitFlag is the most lines of a listing, or zero for all.
+type limitFlag int
+
+func (l *limitFlag) register(cmd *cobra.Command) {
+	cmd.Flags().IntVarP((*int)(l), "limit", "n", 0, "show at most this `many`; 0 for all (default: 20, or all in a range)")
+}
+
+// get gives 20 unless the flag is set, or the listing is bounded in another way.
+func (l limitFlag) get(cmd *cobra.Command, bounded bool) (int, error) {
+	if l < 0 {
+		return 0, usagef("--limit is %d: want 0 or more", l)
+	}
+	if bounded || cmd.Flags().Changed("limit") {
+		return int(l), nil
+	}
+	return 20, nil
+}
+
+func noteLimit(limit int) { note("These are the latest %d. --limit 0 shows all.", limit) }
+
+// consentFlags are for a command that asks before it changes much.
+type consentFlags struct{ dryRun, yes bool }
+
+func (f *consentFlags) register(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show what would be done, and change nothing")
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask first")
 }
 
 // typedIDs drops the white space that a paste or a Windows file leaves around

@@ -27,10 +27,11 @@ func (a *app) follow(ctx context.Context, ledger dedupe.Ledger, q dedupe.Query, 
 			q.Since = to
 		}
 	}
+	t := a.eventTable()
 	shown := map[dedupe.Key]time.Time{}
 	show := func(r dedupe.Record) {
 		if _, repeat := shown[r.Key]; !repeat {
-			a.printRow(r)
+			addEvent(t, r)
 		}
 		shown[r.Key] = r.ReceivedAt
 		advance(r.ReceivedAt.Add(-lateBy))
@@ -43,11 +44,11 @@ func (a *app) follow(ctx context.Context, ledger dedupe.Ledger, q dedupe.Query, 
 		q.After = latest[len(latest)-1]
 		noteLimit(limit)
 	}
-	a.printHeading()
 	for _, r := range slices.Backward(latest) {
 		show(r)
 	}
 	for err == nil {
+		t.flush()
 		select {
 		case <-ctx.Done():
 			return nil

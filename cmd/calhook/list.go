@@ -1,18 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/calhook/calhook/pkg/dedupe"
-)
-
-const (
-	listRow      = "%-25s  %-8s  %-7s  %-24s  %s"
-	defaultLimit = 20 // when no range says how far back to go
 )
 
 // An eventView is a record as --json prints it.
@@ -32,7 +26,7 @@ func view(r dedupe.Record) eventView {
 
 func (a *app) listCommand() *cobra.Command {
 	var filter filterFlags
-	var limit int
+	var limit limitFlag
 	var follow bool
 	cmd := &cobra.Command{
 		Use:   "list [VENDOR]",
@@ -50,11 +44,9 @@ With --follow the order is oldest first, so that new events continue the list.`,
 			if err != nil {
 				return err
 			}
-			if limit < 0 {
-				return usagef("--limit is %d: want 0 or more", limit)
-			}
-			if !cmd.Flags().Changed("limit") && !filter.hasRange() {
-				limit = defaultLimit
+			limit, err := limit.get(cmd, filter.hasRange())
+			if err != nil {
+				return err
 			}
 			s, chosen, err := a.vendorsOf(cmd.Context(), args)
 			if err != nil {
@@ -68,7 +60,7 @@ With --follow the order is oldest first, so that new events continue the list.`,
 		},
 	}
 	filter.register(cmd)
-	cmd.Flags().IntVarP(&limit, "limit", "n", 0, "show at most this `many`; 0 for all (default: all in a range, or else 20)")
+	limit.register(cmd)
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing events as they arrive")
 	cmd.MarkFlagsMutuallyExclusive("follow", "until")
 	return cmd
@@ -81,13 +73,12 @@ func newest(ctx context.Context, ledger dedupe.Ledger, q dedupe.Query, limit int
 		q.PageSize = min(limit, dedupe.BatchSize)
 	}
 	n := 0
-	progress("Searching...")
-	defer progress("")
+	defer startProgress("Searching")()
 	for page, err := range ledger.List(ctx, q) {
 		if err != nil {
 			return false, err
 		}
-		progress("")
+		addProgress(len(page))
 		for _, r := range page {
 			visit(r)
 			n++
@@ -95,37 +86,28 @@ func newest(ctx context.Context, ledger dedupe.Ledger, q dedupe.Query, limit int
 				return true, nil
 			}
 		}
-		progress("Searching before " + localTime(page[len(page)-1].ReceivedAt) + "...")
 	}
 	return false, nil
 }
 
 func (a *app) list(ctx context.Context, ledger dedupe.Ledger, q dedupe.Query, limit int) error {
-	found := false
-	cut, err := newest(ctx, ledger, q, limit, func(r dedupe.Record) {
-		if !found {
-			a.printHeading()
-		}
-		found = true
-		a.printRow(r)
-	})
+	t := a.eventTable()
+	cut, err := newest(ctx, ledger, q, limit, func(r dedupe.Record) { addEvent(t, r) })
+	t.flush()
 	if cut {
 		noteLimit(limit)
 	}
-	if err == nil && !found && !a.json {
+	if err == nil && t.rows == 0 && !a.json {
 		note("No events match.")
 	}
 	return err
 }
 
-func noteLimit(limit int) { note("These are the latest %d. --limit 0 shows all.", limit) }
-
-func (a *app) printHeading() {
-	if !a.json {
-		a.print(nil, listRow, "RECEIVED", "VENDOR", "STATE", "TYPE", "ID")
-	}
+func (a *app) eventTable() *table {
+	return a.table(column{heading: "RECEIVED"}, column{heading: "VENDOR", optional: true}, column{heading: "STATE", state: true},
+		column{heading: "TYPE", elastic: true}, column{heading: "ID"})
 }
 
-func (a *app) printRow(r dedupe.Record) {
-	a.print(view(r), listRow, localTime(r.ReceivedAt), r.Vendor, r.State, cmp.Or(r.Type, "-"), r.ID)
+func addEvent(t *table, r dedupe.Record) {
+	t.add(view(r), rowTime(r.ReceivedAt), r.Vendor, string(r.State), r.Type, r.ID)
 }

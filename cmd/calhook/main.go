@@ -75,6 +75,7 @@ Exit codes: 0 done; 1 the answer is no (refused, not found, a check failed);
 
 	root.AddCommand(a.devCommand(), a.sendCommand(), a.eventCommand(), a.verifyCommand(), a.doctorCommand(), a.generateCommand(),
 		group("secret", "Store and rotate the signing secrets", a.secretSetCommand()),
+		group("refused", "Look at refused requests, and admit the real ones", a.refusedListCommand(), a.refusedShowCommand(), a.refusedRetryCommand()),
 		group("events", "Look up and replay received events", a.listCommand(), a.showCommand(), a.replayCommand()))
 	return root
 }

@@ -1,49 +1,156 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf16"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/term"
+	"github.com/mattn/go-runewidth"
 )
 
 // print writes one result: value for scripts, or a line for people.
 func (a *app) print(value any, format string, args ...any) {
-	write(a.line(value, format, args...))
+	if a.json {
+		write(jsonLine(value))
+		return
+	}
+	write([]byte(wrap(os.Stdout, textOf(format, args...), "") + "\n"))
 }
 
-func (a *app) line(value any, format string, args ...any) []byte {
-	line := strings.TrimRight(fmt.Sprintf(format, args...), " ")
+// printState is print for a line that starts with how something stands.
+func (a *app) printState(value any, state string, width int, format string, args ...any) {
+	write(a.stateLine(value, state, width, format, args...))
+}
+
+func (a *app) stateLine(value any, state string, width int, format string, args ...any) []byte {
 	if a.json {
-		// The values are plain structs and maps, which cannot fail.
-		encoded, _ := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-		line = string(encoded)
+		return jsonLine(value)
 	}
-	return []byte(escape(line) + "\n")
+	line := wrap(os.Stdout, fmt.Sprintf("%-*s  %s", width, state, textOf(format, args...)), strings.Repeat(" ", width+2))
+	return []byte(paint(state) + strings.TrimPrefix(line, state) + "\n")
+}
+
+func textOf(format string, args ...any) string {
+	return escape(strings.TrimRight(fmt.Sprintf(format, args...), " "))
+}
+
+func jsonLine(value any) []byte {
+	// The values are plain structs and maps, which cannot fail.
+	encoded, _ := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	return []byte(escape(string(encoded)) + "\n")
+}
+
+// printFields prints names and values. A value's first word may be a state.
+func printFields(fields [][2]string) {
+	for _, field := range fields {
+		const indent = "          "
+		name, value := fmt.Sprintf("%-9s ", field[0]), escape(cmp.Or(field[1], "unknown"))
+		value = strings.TrimPrefix(wrap(os.Stdout, name+value, indent), name)
+		if field[0] == "State" || field[0] == "Result" || field[0] == "Delivery" {
+			word, _, _ := strings.Cut(value, " ")
+			value = paint(word) + value[len(word):]
+		}
+		write([]byte(name + value + "\n"))
+	}
+}
+
+// printIndented shows a body for reading, so not its exact bytes.
+func printIndented(body []byte) {
+	const most = 16 << 10
+	indented := jsontext.Value(bytes.Clone(body))
+	if len(body) > 4*most || indented.Indent(jsontext.WithIndent("  ")) != nil {
+		indented = body
+	}
+	write([]byte("\n" + escapeLines(strings.ToValidUTF8(string(indented[:min(len(indented), most)]), "\uFFFD")) + "\n"))
+	if len(indented) > most {
+		note("That is only the start. --body prints it all.")
+	}
+}
+
+// writeBody gives the exact bytes, except to a terminal.
+func writeBody(body []byte) {
+	if stdoutIsTerminal() {
+		body = []byte(escapeLines(string(body)) + "\n")
+	}
+	write(body)
 }
 
 // write ends the program if its output is being lost, to a full disk for one.
 func write(b []byte) {
-	if _, err := os.Stdout.Write(b); err != nil {
+	err := tryWrite(b)
+	if err != nil {
 		(&failure{err: err}).print()
 		os.Exit(exitNo)
 	}
 }
 
+func tryWrite(b []byte) error {
+	if stdoutIsTerminal() {
+		clearProgress()
+	}
+	_, err := os.Stdout.Write(b)
+	return err
+}
+
 // note tells a person something that is not the result.
 func note(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, escapeLines(fmt.Sprintf(format, args...)))
+	clearProgress()
+	for line := range strings.SplitSeq(escapeLines(fmt.Sprintf(format, args...)), "\n") {
+		fmt.Fprintln(os.Stderr, wrap(os.Stderr, line, ""))
+	}
+}
+
+// wrap breaks a line between words, if f is a terminal that it would overflow. A
+// command to copy is left whole.
+func wrap(f *os.File, line, indent string) string {
+	room := terminalWidth(f)
+	if room == 0 || runewidth.StringWidth(line) <= room || strings.HasPrefix(line, " ") {
+		return line
+	}
+	prose, command := line, ""
+	if at := commandStart.FindStringIndex(line); at != nil {
+		prose, command = line[:at[0]+1], "\n"+indent+"  "+line[at[0]+2:]
+	}
+	var out strings.Builder
+	used := 0
+	for word := range strings.SplitAfterSeq(prose, " ") {
+		if used > len(indent) && used+runewidth.StringWidth(strings.TrimSpace(word)) >= room {
+			out.WriteString("\n" + indent)
+			used = len(indent)
+		}
+		out.WriteString(word)
+		used += runewidth.StringWidth(word)
+	}
+	return out.String() + command
+}
+
+var commandStart = regexp.MustCompile(`: (calhook|aws|sam) `)
+
+// fit cuts text to what is left of standard error's line after an indent.
+func fit(text string, indent int) string {
+	return runewidth.Truncate(text, cmp.Or(terminalWidth(os.Stderr), 120)-indent, "…")
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // escape spells out whatever a terminal might act on. It uses JSON's escapes,
 // so JSON keeps its meaning.
 func escape(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return s
+	}
 	var out strings.Builder
 	for _, r := range s {
 		if unicode.IsGraphic(r) {
@@ -64,14 +171,3 @@ func escapeLines(s string) string {
 	}
 	return strings.Join(lines, "\n")
 }
-
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
-
-// progress replaces the status line of a terminal. An empty text clears it.
-func progress(text string) {
-	if isTerminal(os.Stderr) {
-		fmt.Fprint(os.Stderr, "\r\x1b[K", text)
-	}
-}
-
-func localTime(t time.Time) string { return t.Local().Format(time.RFC3339) }

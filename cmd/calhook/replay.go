@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -15,14 +14,15 @@ import (
 
 	"github.com/calhook/calhook/internal/ops/replay"
 	"github.com/calhook/calhook/internal/ops/stack"
+	"github.com/calhook/calhook/internal/resend"
 	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
 type replayFlags struct {
-	filter      filterFlags
-	resume      once
-	dryRun, yes bool
+	filter filterFlags
+	resume once
+	consentFlags
 }
 
 func (a *app) replayCommand() *cobra.Command {
@@ -42,8 +42,7 @@ Each event gets a line. A run that fails or is interrupted prints a token for
 	}
 	flags.filter.register(cmd)
 	cmd.Flags().Var(&flags.resume, "resume", "carry on from the `token` that a stopped run printed, or the file it saved")
-	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "show what would be sent, and send nothing")
-	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask before replaying by filter")
+	flags.register(cmd)
 	return a.onVendor(cmd, func(ctx context.Context, s *stack.Stack, v vendors.Vendor, ids []string) error {
 		plan, err := flags.plan(v, ids)
 		if err != nil {
@@ -54,7 +53,8 @@ Each event gets a line. A run that fails or is interrupted prints a token for
 			return err
 		}
 		note("Target: %s.", s)
-		r := replay.Replayer{Ledger: s.Ledger, SQS: s.SQS, QueueURL: s.Of(v).Queue, DryRun: flags.dryRun}
+		r := replay.Replayer{Sender: s.Sender(v)}
+		r.DryRun = flags.dryRun
 		if plan.Range != nil && !flags.yes && !flags.dryRun && flags.resume == "" {
 			if err := confirmReplay(ctx, r, plan); err != nil {
 				return err
@@ -96,22 +96,15 @@ func (f replayFlags) plan(v vendors.Vendor, ids []string) (replay.Plan, error) {
 
 func confirmReplay(ctx context.Context, r replay.Replayer, plan replay.Plan) error {
 	if !isTerminal(os.Stdin) {
-		return &failure{exitUsage, errors.New("a replay by filter needs confirming, and there is no terminal to ask on"),
-			"check it with --dry-run, then pass --yes"}
+		return errCannotAsk
 	}
-	progress("Counting...")
+	stop := startProgress("Counting")
 	n, err := r.Count(ctx, plan)
-	progress("")
+	stop()
 	if err != nil || n == 0 {
 		return remote(err)
 	}
-	fmt.Fprintf(os.Stderr, "Put %d events on %s? [y/N] ", n, escape(r.QueueURL))
-	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is no
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	if answer != "y" && answer != "yes" {
-		return &failure{exitNo, errors.New("nothing was sent"), ""}
-	}
-	return nil
+	return confirm("Put %d events on %s?", n, r.QueueURL)
 }
 
 func (a *app) replay(ctx context.Context, r replay.Replayer, plan replay.Plan) error {
@@ -121,26 +114,25 @@ func (a *app) replay(ctx context.Context, r replay.Replayer, plan replay.Plan) e
 	defer stop(nil)
 	outliveTerminal(stop)
 
-	counts, done := map[replay.Result]int{}, 0
+	counts := map[resend.Result]int{}
 	var trouble, lostOutput error
-	progress("Searching...")
-	left, err := r.Run(ctx, plan, func(outcomes []replay.Outcome) {
-		progress("")
+	stopProgress := startProgress("Replaying")
+	left, err := r.Run(ctx, plan, func(outcomes []resend.Outcome) {
 		for _, o := range outcomes {
 			counts[o.Result]++
 			trouble = cmp.Or(trouble, o.Err)
-			if _, err := os.Stdout.Write(a.outcomeLine(o, plan.ReplayID, r.DryRun)); err != nil {
+			err := tryWrite(a.outcomeLine(o, plan.ReplayID, r.DryRun))
+			if err != nil {
 				lostOutput = err
 				stop(err)
 			}
 		}
-		done += len(outcomes)
-		progress(fmt.Sprintf("%d events so far...", done))
+		addProgress(len(outcomes))
 	})
-	progress("")
+	stopProgress()
 
 	summary := fmt.Sprintf("%d replayed, %d finished, %d skipped, %d failed",
-		counts[replay.Replayed], counts[replay.Finished], counts[replay.Skipped], counts[replay.Failed])
+		counts[resend.Replayed], counts[resend.Finished], counts[resend.Skipped], counts[resend.Failed])
 	if r.DryRun {
 		note("Dry run, nothing sent. It would be: %s.", summary)
 	} else {
@@ -178,10 +170,10 @@ func resumeHint(left replay.Plan) string {
 	return "to send the rest, on the same stack: calhook events replay " + left.Vendor + " --resume " + token
 }
 
-func (a *app) outcomeLine(o replay.Outcome, replayID string, dryRun bool) []byte {
+func (a *app) outcomeLine(o resend.Outcome, replayID string, dryRun bool) []byte {
 	line := struct {
 		ID       string        `json:"event_id"`
-		Result   replay.Result `json:"result"`
+		Result   resend.Result `json:"result"`
 		ReplayID string        `json:"replay_id,omitzero"`
 		DryRun   bool          `json:"dry_run,omitzero"`
 		Error    string        `json:"error,omitzero"`
@@ -189,11 +181,11 @@ func (a *app) outcomeLine(o replay.Outcome, replayID string, dryRun bool) []byte
 	prefix := ""
 	if dryRun {
 		prefix = "would be "
-	} else if o.Result == replay.Replayed {
+	} else if o.Result == resend.Replayed {
 		line.ReplayID = replayID
 	}
 	if o.Err != nil {
 		line.Error = o.Err.Error()
 	}
-	return a.line(line, "%s%-8s  %s  %s", prefix, o.Result, o.ID, line.Error)
+	return a.stateLine(line, prefix+string(o.Result), len(prefix)+8, "%s  %s", o.ID, line.Error)
 }

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/calhook/calhook/internal/ops/refused"
 	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/vendors"
@@ -55,6 +57,8 @@ func (a *app) setSecret(ctx context.Context, s *stack.Stack, v vendors.Vendor, r
 	if change.Revoked {
 		change.PreviousUntil = time.Now().Add(secrets.MaxAge)
 	}
+	latest, proofErr := latestRefused(ctx, s, v, key)
+	verified := slices.DeleteFunc(slices.Clone(latest), func(r refused.Request) bool { return !r.Verified })
 	a.print(struct {
 		Vendor        string         `json:"vendor"`
 		Stack         string         `json:"stack"`
@@ -62,9 +66,40 @@ func (a *app) setSecret(ctx context.Context, s *stack.Stack, v vendors.Vendor, r
 		Result        secrets.Result `json:"result"`
 		PreviousUntil time.Time      `json:"previous_valid_until,omitzero"`
 		Revoked       bool           `json:"previous_revoked"`
-	}{v.Name, s.Name, s.SDK.Region, change.Result, change.PreviousUntil.UTC(), change.Revoked},
+		Refused       int            `json:"refused_checked"`
+		Verified      int            `json:"refused_verified"`
+	}{v.Name, s.Name, s.SDK.Region, change.Result, change.PreviousUntil.UTC(), change.Revoked, len(latest), len(verified)},
 		"%s secret %s on %v. %s", v.Title, change.Result, s, explainChange(change, revoke))
+	if proofErr != nil {
+		note("It could not be tried on the refused requests: %v", proofErr)
+	}
+	if !a.json {
+		a.printProof(v, len(latest), verified)
+	}
 	return nil
+}
+
+// latestRefused tries a key on what was refused lately, which is the one way to
+// prove it without the vendor.
+func latestRefused(ctx context.Context, s *stack.Stack, v vendors.Vendor, key string) ([]refused.Request, error) {
+	if s.Bucket.Name == "" {
+		return nil, nil
+	}
+	shelf := refused.Shelf{Bucket: s.Bucket, Vendors: vendors.List{v}, Keys: map[string]string{v.Name: key}}
+	return shelf.Latest(ctx, time.Time{}, 200)
+}
+
+func (a *app) printProof(v vendors.Vendor, checked int, verified []refused.Request) {
+	if checked == 0 {
+		return
+	}
+	a.print(nil, "It verifies %d of the %s refused most recently.", len(verified), count(checked, "request"))
+	if len(verified) == 0 {
+		note("If %s sent any of them, this is the wrong secret. See: calhook refused list %s", v.Title, v.Name)
+		return
+	}
+	printBriefs(verified)
+	a.print(nil, "To admit the real ones, give their ids, or none for all, to: calhook refused retry %s", v.Name)
 }
 
 func explainChange(change secrets.Change, revoke bool) string {

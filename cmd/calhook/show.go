@@ -1,14 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/calhook/calhook/internal/bucket"
 	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
@@ -42,42 +41,42 @@ func (a *app) show(ctx context.Context, s *stack.Stack, v vendors.Vendor, id str
 	}
 	if len(records) == 0 {
 		return &failure{exitNo, fmt.Errorf("%s event %q is not in the ledger", v.Title, id),
-			"it never arrived, was refused, was a test event or has expired; the function's log has the refusals"}
+			"it never arrived, was refused, was a test event or has expired; see: calhook refused list"}
 	}
 	r := records[0]
-	body, err := r.Body.Bytes()
-	kept := !errors.Is(err, dedupe.ErrNoBody)
+	body, err := s.Bucket.Body(ctx, r)
 	switch {
-	case err != nil && kept:
-		return &failure{exitNo, err, ""}
-	case bodyOnly && !kept:
+	case err != nil && !bucket.IsLost(err):
+		return remote(err)
+	case bodyOnly && errors.Is(err, dedupe.ErrNoBody):
 		return &failure{exitNo, err, noBodyHint}
-	case bodyOnly && isTerminal(os.Stdout):
-		write([]byte(escapeLines(string(body)) + "\n"))
+	case errors.Is(err, dedupe.ErrDamaged), bodyOnly && err != nil:
+		return &failure{exitNo, err, ""}
 	case bodyOnly:
-		write(body)
+		writeBody(body)
 	case a.json:
 		whole := view(r)
 		whole.Body = string(body)
-		a.print(whole, "")
+		write(jsonLine(whole))
 	default:
-		a.describe(r, len(body), kept)
+		describe(r, body)
 	}
 	return nil
 }
 
-func (a *app) describe(r dedupe.Record, size int, kept bool) {
-	state, body := string(r.State), "not kept"
+func describe(r dedupe.Record, body []byte) {
+	state, size := string(r.State), "not kept"
 	if r.State == dedupe.Pending {
-		state += ` (not known to be queued; the vendor's retry or "calhook events replay" finishes it)`
+		state += " (not known to be queued; the sweeper finishes it within two minutes)"
 	}
-	if kept {
-		body = fmt.Sprintf("%d bytes (--body prints them)", size)
+	if body != nil {
+		size = fmt.Sprintf("%d bytes (--body prints them exactly)", len(body))
 	}
-	for _, field := range [][2]string{
-		{"Vendor", r.Vendor}, {"Id", r.ID}, {"Type", cmp.Or(r.Type, "unknown")}, {"State", state},
-		{"Received", localTime(r.ReceivedAt)}, {"Expires", localTime(r.ExpiresAt)}, {"Body", body},
-	} {
-		a.print(nil, "%-9s %s", field[0], field[1])
+	printFields([][2]string{
+		{"Vendor", r.Vendor}, {"Id", r.ID}, {"Type", r.Type}, {"State", state},
+		{"Received", localTime(r.ReceivedAt)}, {"Expires", localTime(r.ExpiresAt)}, {"Body", size},
+	})
+	if body != nil {
+		printIndented(body)
 	}
 }

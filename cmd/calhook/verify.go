@@ -9,7 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/calhook/calhook/internal/bucket"
 	"github.com/calhook/calhook/internal/ops/diagnose"
+	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/ops/when"
 	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/vendors"
@@ -21,34 +23,31 @@ func (a *app) verifyCommand() *cobra.Command {
 	var headers []string
 	var at string
 	cmd := &cobra.Command{
-		Use:   "verify VENDOR [FILE|-] --header HEADER",
+		Use:   "verify VENDOR (REFUSED_ID | [FILE|-] --header HEADER)",
 		Short: "Explain why a captured request does not verify",
-		Long: `Check a captured signature header and body, and say why they do not match.
+		Long: `Say why a request does not verify: one that the stack refused and kept, by its
+id, or a signature header and body that you captured.
 
-It works offline, with the secret from --secret-file, CALHOOK_SECRET or a hidden
+For a capture it works offline, with the secret from --secret-file, CALHOOK_SECRET or a hidden
 prompt. With --stack or --local it uses that stack's secrets and tolerance.`,
-		Example: `  calhook verify calberry body.json --header 't=1791892800,v1=ef3a...' --at 2026-10-13T12:00:00Z
+		Example: `  calhook verify calberry rf_yt9r2k1qw4hx7ma
+  calhook verify calberry body.json --header 't=1791892800,v1=ef3a...' --at 2026-10-13T12:00:00Z
   calhook verify calspark body.json --header "$HEADER" --stack calhook`,
 		Args: cobra.RangeArgs(1, 2),
 	}
 	cmd.Flags().StringArrayVar(&headers, "header", nil, "the signature `header`, with or without its name; repeat it for a signed id or time, as Name: value")
 	cmd.Flags().StringVar(&at, "at", "now", "the `time` when the request arrived")
 	given.register(cmd.Flags())
-	_ = cmd.MarkFlagRequired("header") // the flag exists
 	cmd.ValidArgsFunction = completeVendor
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		ctx := cmd.Context()
-		v, err := a.anyVendor(ctx, args[0])
-		if err != nil {
-			return err
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		ctx, source := cmd.Context(), append(args, "-")[1]
+		var v vendors.Vendor
+		var c diagnose.Capture
+		if headers == nil {
+			v, c, err = a.keptCapture(ctx, args[0], source)
+		} else {
+			v, c, err = a.savedCapture(ctx, args[0], source, headers, at)
 		}
-		c := diagnose.Capture{Header: diagnose.Headers(v, headers), Tolerance: verify.DefaultTolerance}
-		c.At, err = when.Parse(at, time.Now())
-		if err != nil {
-			return usagef("--at: %w", err)
-		}
-		path := append(args, "-")[1]
-		c.Body, err = readInput(path)
 		if err != nil {
 			return err
 		}
@@ -56,9 +55,36 @@ prompt. With --stack or --local it uses that stack's secrets and tolerance.`,
 		if err != nil {
 			return err
 		}
-		return a.printFindings(diagnose.Explain(v, c))
+		return a.printFindings(v, diagnose.Explain(v, c))
 	}
 	return cmd
+}
+
+func (a *app) keptCapture(ctx context.Context, vendor, id string) (v vendors.Vendor, c diagnose.Capture, err error) {
+	_, err = bucket.ParseRef(vendor, id)
+	if err != nil {
+		return v, c, usagef("give --header and a body, or the id of a refused request")
+	}
+	r, err := a.findRefused(ctx, []string{vendor}, id)
+	if err != nil {
+		return v, c, err
+	}
+	v, err = a.found.Vendors.Find(r.Vendor)
+	return v, diagnose.Capture{Header: r.Header, Body: r.Body, At: r.At()}, err
+}
+
+func (a *app) savedCapture(ctx context.Context, vendor, path string, headers []string, at string) (v vendors.Vendor, c diagnose.Capture, err error) {
+	v, err = a.anyVendor(ctx, vendor)
+	if err != nil {
+		return v, c, err
+	}
+	c = diagnose.Capture{Header: diagnose.Headers(v, headers), Tolerance: verify.DefaultTolerance}
+	c.At, err = when.Parse(at, time.Now())
+	if err != nil {
+		return v, c, usagef("--at: %w", err)
+	}
+	c.Body, err = readInput(path)
+	return v, c, err
 }
 
 // findKeys takes the keys from the flags, or else from the stack or a prompt. A
@@ -71,8 +97,8 @@ func (a *app) findKeys(ctx context.Context, v vendors.Vendor, flags secretFlags,
 	for _, key := range given {
 		c.Keys = append(c.Keys, diagnose.Key{Secret: key})
 	}
-	if a.stackIsNamed() {
-		return a.useStack(ctx, v, c)
+	if a.found != nil {
+		return useStack(ctx, a.found, v, c)
 	}
 	if c.Keys != nil {
 		return nil
@@ -85,11 +111,7 @@ func (a *app) findKeys(ctx context.Context, v vendors.Vendor, flags secretFlags,
 	return err
 }
 
-func (a *app) useStack(ctx context.Context, v vendors.Vendor, c *diagnose.Capture) error {
-	s, err := a.stack(ctx)
-	if err != nil {
-		return err
-	}
+func useStack(ctx context.Context, s *stack.Stack, v vendors.Vendor, c *diagnose.Capture) error {
 	c.Tolerance = s.Tolerance()
 	if c.Keys != nil {
 		return nil
@@ -105,7 +127,7 @@ func (a *app) useStack(ctx context.Context, v vendors.Vendor, c *diagnose.Captur
 	return nil
 }
 
-func (a *app) printFindings(findings []diagnose.Finding) error {
+func (a *app) printFindings(v vendors.Vendor, findings []diagnose.Finding) error {
 	valid := len(findings) == 0
 	if a.json || valid {
 		a.print(map[string]any{"valid": valid, "findings": findings}, "The signature is valid.")
@@ -120,6 +142,9 @@ func (a *app) printFindings(findings []diagnose.Finding) error {
 	hint := ""
 	if slices.ContainsFunc(findings, func(f diagnose.Finding) bool { return f.Cause == "clock" }) {
 		hint = "if it arrived earlier, give that time with --at"
+	}
+	if len(findings) == 1 && findings[0].Cause == "secret_not_yet_stored" {
+		hint = "if it was kept, it can be admitted now: calhook refused retry " + v.Name
 	}
 	return &failure{exitNo, errors.New("this request would be refused"), hint}
 }

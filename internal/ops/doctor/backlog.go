@@ -14,15 +14,9 @@ import (
 	metrics "github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
-
-	"github.com/calhook/calhook/pkg/dedupe"
 )
 
-const (
-	maxQueueAge = time.Hour        // as the alarm
-	inFlight    = 15 * time.Second // a younger record may still be confirmed
-	sample      = 2000             // the index holds no state, so each record costs a read
-)
+const maxQueueAge = time.Hour // as the alarm
 
 func (p patient) depth(ctx context.Context, queueURL string) (n int, err error) {
 	out, err := p.stack.SQS.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
@@ -79,26 +73,6 @@ func (p patient) deadLetters(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return verdict(n == 0, "%d in the dead-letter queue", n)
-}
-
-func (p patient) pending(ctx context.Context) (string, error) {
-	read, pending := 0, 0
-	q := dedupe.Query{Vendors: []string{p.vendor.Name}, Until: time.Now().Add(-inFlight), NewestFirst: true}
-	for page, err := range p.stack.Ledger.List(ctx, q) {
-		if err != nil {
-			return "", err
-		}
-		for _, r := range page {
-			if r.State == dedupe.Pending {
-				pending++
-			}
-		}
-		read += len(page)
-		if read >= sample {
-			break
-		}
-	}
-	return verdict(pending == 0, "%d left pending among the latest %d", pending, read)
 }
 
 func verdict(healthy bool, format string, args ...any) (string, error) {

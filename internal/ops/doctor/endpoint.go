@@ -32,7 +32,7 @@ func newPatient(ctx context.Context, s *stack.Stack, v vendors.Vendor) patient {
 
 func (p patient) secretUsable(context.Context) (string, error) {
 	current, err := p.secret()
-	return "set at " + current.Created.Local().Format(time.RFC3339), err
+	return "set at " + stamp(current.Created), err
 }
 
 func (p patient) forgeryRefused(ctx context.Context) (string, error) {

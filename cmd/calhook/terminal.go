@@ -1,0 +1,102 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fatih/color"
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+)
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+var stdoutIsTerminal = sync.OnceValue(func() bool { return isTerminal(os.Stdout) })
+
+// terminalWidth is zero for anything but a terminal.
+func terminalWidth(f *os.File) int {
+	width, _, _ := term.GetSize(int(f.Fd()))
+	return max(width, 0)
+}
+
+// paint colours a word that says how something stands. The library leaves it
+// plain for a pipe, or under NO_COLOR.
+func paint(state string) string {
+	switch state {
+	case "ok", "queued", "accepted", "delivered", "replayed", "finished", "erased", "redriven", "valid":
+		return color.GreenString("%s", state)
+	case "pending", "waiting", "skipped", "duplicate", "test":
+		return color.YellowString("%s", state)
+	case "failed", "dead", "invalid":
+		return color.RedString("%s", state)
+	}
+	if strings.Contains(state, "_") { // every refusal's result
+		return color.RedString("%s", state)
+	}
+	return state
+}
+
+func localTime(t time.Time) string { return t.Local().Format(time.RFC3339) }
+
+// rowTime is short on a terminal, to leave room for the id.
+func rowTime(t time.Time) string {
+	if stdoutIsTerminal() {
+		return t.Local().Format("Jan 02 15:04:05")
+	}
+	return localTime(t)
+}
+
+// spinner is the status line of the work in hand, if standard error is a terminal.
+var spinner *progressbar.ProgressBar
+
+// startProgress shows what is being counted, until the returned function is called.
+func startProgress(what string) (stop func()) {
+	if !isTerminal(os.Stderr) {
+		return func() {}
+	}
+	spinner = progressbar.NewOptions(-1,
+		progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionSetDescription(what),
+		progressbar.OptionShowCount(),
+		progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionSetSpinnerChangeInterval(0), // it draws only when told, so never inside a result
+		progressbar.OptionSetRenderBlankState(true))
+	return func() {
+		clearProgress()
+		spinner = nil
+	}
+}
+
+func addProgress(n int) {
+	if spinner != nil {
+		_ = spinner.Add(n) // a lost status line is no loss
+	}
+}
+
+func clearProgress() {
+	if spinner != nil {
+		_ = spinner.Clear()
+	}
+}
+
+// confirm asks before a change. With no terminal, only --yes can agree.
+func confirm(format string, args ...any) error {
+	if !isTerminal(os.Stdin) {
+		return errCannotAsk
+	}
+	fmt.Fprint(os.Stderr, escape(fmt.Sprintf(format, args...)), " [y/N] ")
+	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is no
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	if answer != "y" && answer != "yes" {
+		return &failure{exitNo, errors.New("nothing was changed"), ""}
+	}
+	return nil
+}
+
+var errCannotAsk = &failure{exitUsage, errors.New("this needs confirming, and there is no terminal to ask on"),
+	"check it with --dry-run, then pass --yes"}
