@@ -67,6 +67,10 @@ func (f Format) Key(secret string) ([]byte, error) {
 // Parse reads a request's headers. The error is an [ErrMissing], [ErrMalformed]
 // or [ErrScheme], and never quotes them.
 func (f Format) Parse(h http.Header) (Signature, error) {
+	err := f.checkBlanks()
+	if err != nil {
+		return Signature{}, err
+	}
 	sig, err := f.parse(f.Get(h, f.Header))
 	if err != nil {
 		return Signature{}, err
@@ -103,6 +107,10 @@ func (f Format) Sign(h http.Header, body []byte, at time.Time, secrets ...string
 	if f.Header == "" {
 		return errUnknown
 	}
+	err := f.checkBlanks()
+	if err != nil {
+		return err
+	}
 	if len(secrets) == 0 {
 		return ErrNoSecret
 	}
@@ -121,6 +129,19 @@ func (f Format) Sign(h http.Header, body []byte, at time.Time, secrets ...string
 	h.Set(f.Header, sig.write(body, keys))
 	if f.TimeHeader != "" {
 		h.Set(f.TimeHeader, strconv.FormatInt(sig.Timestamp, 10))
+	}
+	return nil
+}
+
+// checkBlanks refuses a Format that signs a value which it has no place for.
+// Otherwise every real request would be blamed, as stale or forged.
+func (f Format) checkBlanks() error {
+	hasTime := f.TimeHeader != "" || f.Syntax == Pairs || f.Syntax == StrictPairs
+	if f.SignsTime() && !hasTime {
+		return fmt.Errorf("%w: Before has %s, so it needs a TimeHeader", ErrScheme, timeBlank)
+	}
+	if f.IDHeader == "" && strings.Contains(f.Before, idBlank) {
+		return fmt.Errorf("%w: Before has %s, so it needs an IDHeader", ErrScheme, idBlank)
 	}
 	return nil
 }

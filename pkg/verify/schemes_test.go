@@ -173,3 +173,16 @@ func TestOnlyTheStandardLibrary(t *testing.T) {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
+
+func TestFormatThatSignsWhatItCannotRead(t *testing.T) {
+	for _, before := range []string{"{time}.", "{id}."} {
+		f := verify.Format{Header: "X-Sig", Before: before}
+		h := http.Header{"X-Sig": {strings.Repeat("0", 64)}}
+		if err := f.VerifyRequest(h, nil, time.Now(), time.Minute, "key"); !errors.Is(err, verify.ErrScheme) {
+			t.Errorf("verifying %s: got %v", before, err)
+		}
+		if err := f.Sign(h, nil, time.Now(), "key"); !errors.Is(err, verify.ErrScheme) {
+			t.Errorf("signing %s: got %v", before, err)
+		}
+	}
+}
