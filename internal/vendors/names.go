@@ -28,6 +28,10 @@ func checkName(name string) error {
 	if slices.Contains(reserved, flatten(name)) {
 		return wrong("", "calhook uses the name %q itself; choose another", name)
 	}
+	// Commands know these two by their logical ids alone, as a stack of the first release needs.
+	if name != flatten(name) && slices.Contains(Default.Names(), flatten(name)) {
+		return wrong("", "%s would have the resources of %s; write it that way, or choose another name", name, flatten(name))
+	}
 	return nil
 }
 

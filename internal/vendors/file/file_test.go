@@ -62,6 +62,7 @@ var mistakes = map[string]string{
 	"[vendors.Stripe]":                                                 `line 1: "Stripe" is not a vendor's name`,
 	"[vendors.a123456789012345678901234]":                              "1 to 24",
 	"[vendors.pin]\npreset = \"stripe\"":                               `calhook uses the name "pin"`,
+	"[vendors.cal-spark]\npreset = \"stripe\"":                         "line 1: cal-spark would have the resources of calspark",
 	"[vendors.calberry]\npreset = \"stripe\"":                          "always its own preset",
 	"[vendors.acme]\nsignature_header = \"X-Sig\"":                     "line 1: signature_format is \"\"; the choices are hex, base64, timestamped",
 	"[vendors.acme]\nsignature_header = \"X-Sig:\"":                    "line 2: signature_header must be a header's name alone",
