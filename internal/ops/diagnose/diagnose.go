@@ -76,8 +76,11 @@ func otherScheme(asked vendors.Vendor, h http.Header) (vendors.Vendor, verify.Si
 }
 
 func otherVendor(asked, fits vendors.Vendor) Finding {
-	return Finding{"other_vendor",
-		fmt.Sprintf("the header follows %s's scheme, not %s's; check which URL each vendor was given", fits.Title, asked.Title)}
+	detail := fmt.Sprintf("the header follows %s's scheme, not %s's; check which URL each vendor was given", fits.Title, asked.Title)
+	if asked.Spec.SignatureHeader != "" {
+		detail += ", and this one's signature_ keys in calhook.toml"
+	}
+	return Finding{"other_vendor", detail}
 }
 
 func explainClock(sig verify.Signature, at time.Time, err error, matches bool) Finding {

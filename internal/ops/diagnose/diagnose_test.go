@@ -2,6 +2,7 @@ package diagnose_test
 
 import (
 	"encoding/base64"
+	"fmt"
 	"net/http"
 	"runtime"
 	"strconv"
@@ -128,5 +129,16 @@ func TestAStandardSecretThatWasNotDecoded(t *testing.T) {
 	testkit.Check(t, format.Sign(h, []byte(compact), at, secret))
 	if got := causes(vendors.Standard, diagnose.Capture{Header: h, Body: []byte(compact), Keys: []diagnose.Key{{Secret: secret}}, At: at}); got != "secret_decoded" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestADescriptionThatLacksThePrefix(t *testing.T) {
+	v, err := vendors.New(vendors.Spec{Name: "acme", SignatureHeader: "X-Sig", SignatureFormat: "hex"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	header := diagnose.Headers(v, []string{"sha256=" + strings.Repeat("0", 64)})
+	if got := fmt.Sprint(diagnose.Explain(v, diagnose.Capture{Header: header})); !strings.Contains(got, "signature_ keys in calhook.toml") {
+		t.Errorf("got %s", got)
 	}
 }
