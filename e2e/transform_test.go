@@ -23,11 +23,11 @@ import (
 )
 
 // transformed is the template as CloudFormation will see it.
-func transformed(t *testing.T) testkit.Node {
+func transformed(t *testing.T, c checkout) testkit.Node {
 	// Without --lint, this runs SAM's own transform, and logs the result.
 	empty := filepath.Join(t.TempDir(), "samconfig.toml")
 	testkit.Check(t, os.WriteFile(empty, []byte("version = 0.1\n"), 0o600))
-	log, err := inRoot("sam", "validate", "--debug", "--template-file", "template.yaml", "--config-file", empty).CombinedOutput()
+	log, err := c.command("sam", "validate", "--debug", "--template-file", "template.yaml", "--config-file", empty).CombinedOutput()
 	found := regexp.MustCompile(`(?s)Translated template is:\n(.*?)\n\n\S`).FindSubmatch(log)
 	if err != nil || found == nil {
 		t.Fatalf("%v: %s", err, log)
@@ -37,11 +37,18 @@ func transformed(t *testing.T) testkit.Node {
 	return testkit.ReadTemplate(path)
 }
 
-// needs runs a function, and lists the calls and key prefixes that it used.
-func needs(t *testing.T, v vendors.Vendor) (grants, keys []string) {
-	standIn := standin.New(testkit.Vendors...)
+// needs runs a function with the template's description of its vendor, and lists
+// the calls and key prefixes that it used.
+func needs(t *testing.T, v vendors.Vendor, function testkit.Node) (grants, keys []string) {
+	standIn := standin.New(v)
 	server := serve(t, standIn)
-	expect(t, start(t, command(v, server.URL)), sample(v, "ev"), accepted)
+	cmd := command(v, server.URL)
+	spec := function.At("Properties.Environment.Variables.VENDOR")
+	if spec.Value != nil {
+		cmd.Path = filepath.Join(binaries, "receiver")
+		cmd.Env = append(cmd.Env, "VENDOR="+spec.String())
+	}
+	expect(t, start(t, cmd), sample(v, "ev"), accepted)
 
 	ledger := "dynamodb:%s map[Fn::GetAtt:[Ledger Arn]]"
 	for operation := range standIn.Usage().Calls {
@@ -69,23 +76,29 @@ func needs(t *testing.T, v vendors.Vendor) (grants, keys []string) {
 }
 
 func TestSAMTransformGrantsExactlyWhatIsCalled(t *testing.T) {
-	root := transformed(t)
+	for _, vendorsFile := range []string{"default-vendors.toml", "other-vendors.toml"} {
+		t.Run(vendorsFile, func(t *testing.T) { checkGrants(t, newCheckout(t, vendorsFile)) })
+	}
+}
+
+func checkGrants(t *testing.T, c checkout) {
+	root := transformed(t, c)
 	checkProperties(t, root)
-	if roles := root.OfType("AWS::IAM::Role"); len(roles) != len(testkit.Vendors) {
+	if roles := root.OfType("AWS::IAM::Role"); len(roles) != len(c.vendors) {
 		t.Errorf("the roles are %v", slices.Collect(maps.Keys(roles)))
 	}
-	for _, v := range testkit.Vendors {
-		function, role := root.At("Resources."+v.Resource("Function")), root.At("Resources."+v.Title+"Role.Properties")
+	for _, v := range c.vendors {
+		function, role := root.At("Resources."+v.Resource("Function")), root.At("Resources."+v.Resource("Role")+".Properties")
 		wiring := fmt.Sprint(function.At("Type"), function.At("Properties.Role"),
 			function.At("Properties.Environment.Variables.QUEUE_URL"), function.At("Properties.Environment.Variables.SECRET_ID"))
-		if want := fmt.Sprintf("AWS::Lambda::Function map[Fn::GetAtt:[%[1]sRole Arn]] map[Ref:%[1]sQueue] map[Ref:%[1]sSigningSecret]", v.Title); wiring != want {
-			t.Errorf("%s is wired as %s", v.Title, wiring)
+		if want := fmt.Sprintf("AWS::Lambda::Function map[Fn::GetAtt:[%[1]sRole Arn]] map[Ref:%[1]sQueue] map[Ref:%[1]sSigningSecret]", v.Resource("")); wiring != want {
+			t.Errorf("%s is wired as %s", v.Name, wiring)
 		}
 		if role.At("ManagedPolicyArns").Value != nil {
-			t.Errorf("%s has a managed policy", v.Title)
+			t.Errorf("%s has a managed policy", v.Name)
 		}
 
-		wantGrants, wantKeys := needs(t, v)
+		wantGrants, wantKeys := needs(t, v, function)
 		var grants []string
 		for _, policy := range role.At("Policies").Items() {
 			for _, s := range policy.At("PolicyDocument.Statement").Items() {
@@ -96,14 +109,14 @@ func TestSAMTransformGrantsExactlyWhatIsCalled(t *testing.T) {
 					grants = append(grants, fmt.Sprint(action, s.At("Resource")))
 					keys := s.At("Condition.ForAllValues:StringLike.dynamodb:LeadingKeys").String()
 					if strings.HasPrefix(action.String(), "dynamodb:") && keys != fmt.Sprint(wantKeys) {
-						t.Errorf("%s may %s the keys %s, and uses %s", v.Title, action, keys, wantKeys)
+						t.Errorf("%s may %s the keys %s, and uses %s", v.Name, action, keys, wantKeys)
 					}
 				}
 			}
 		}
 		slices.Sort(grants)
 		if diff := cmp.Diff(wantGrants, grants); diff != "" {
-			t.Errorf("%s, -called +granted:\n%s", v.Title, diff)
+			t.Errorf("%s, -called +granted:\n%s", v.Name, diff)
 		}
 	}
 }

@@ -15,12 +15,19 @@ import (
 type source func() (dir string, err error)
 
 var (
-	// Uncommitted work counts; what git ignores does not.
-	workingTree = builtFrom("working-tree",
-		`git ls-files -z --cached --others --exclude-standard | tar -c --null -T - --ignore-failed-read | tar -xo -C "$1"`)
+	workingTree  = builtFrom("working-tree", withVendors("default-vendors.toml"))
+	otherVendors = builtFrom("other-vendors", withVendors("other-vendors.toml"))
 	// The Makefile writes this archive.
 	release = builtFrom("release", `tar -xo -f bin/release.tar -C "$1"`)
 )
+
+// withVendors unpacks the working tree, with a file of e2e/testdata as its calhook.toml.
+// Uncommitted work counts; what git ignores does not.
+func withVendors(file string) string {
+	return `git ls-files -z --cached --others --exclude-standard | tar -c --null -T - --ignore-failed-read | tar -xo -C "$1"
+		cp e2e/testdata/` + file + ` "$1/calhook.toml"
+		make -C "$1" generate`
+}
 
 // builtFrom takes a script that, run in the repository, unpacks the source into the folder $1.
 // It cannot keep the owners of files (tar -o), since the namespace knows only one user.
