@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [sam, moto, deploy]
+  build-tags: [sam, moto, makers, deploy]
 
 linters:
   default: standard

@@ -15,6 +15,9 @@ ACTIONLINT = bin/tools/actionlint
 PYTHON_LINTERS = .venv/lint/bin/ruff
 MINISTACK = .venv/ministack/installed
 PEER = bench/powertools/node_modules/.package-lock.json
+# The vendors' own libraries, for any test that needs them.
+PYTHON_MAKERS = .venv/makers/installed
+NODE_MAKERS = e2e/makers/node_modules/.package-lock.json
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 FUZZTIME = 20s
 PYTHON_FILES = $(shell git ls-files '*.py')
@@ -26,15 +29,15 @@ RELEASE = d018daedaff34f950c74e3ee57a8f2fdef26ed78
 export PATH := $(PATH):$(CURDIR)/.venv/sam/bin
 
 # Tests that start other tools must not be able to reach an account.
-test-sam test-moto lint: export AWS_ACCESS_KEY_ID = local
-test-sam test-moto lint: export AWS_SECRET_ACCESS_KEY = local
-test-sam test-moto lint: export AWS_DEFAULT_REGION = us-east-1
-test-sam test-moto lint: export AWS_ENDPOINT_URL = http://127.0.0.1:4566
-test-sam test-moto lint: export AWS_EC2_METADATA_DISABLED = true
-test-sam test-moto lint: export SAM_CLI_TELEMETRY = 0
+test-sam test-moto test-vendors lint: export AWS_ACCESS_KEY_ID = local
+test-sam test-moto test-vendors lint: export AWS_SECRET_ACCESS_KEY = local
+test-sam test-moto test-vendors lint: export AWS_DEFAULT_REGION = us-east-1
+test-sam test-moto test-vendors lint: export AWS_ENDPOINT_URL = http://127.0.0.1:4566
+test-sam test-moto test-vendors lint: export AWS_EC2_METADATA_DISABLED = true
+test-sam test-moto test-vendors lint: export SAM_CLI_TELEMETRY = 0
 unexport AWS_PROFILE AWS_DEFAULT_PROFILE AWS_SESSION_TOKEN
 
-.PHONY: help build run generate test test-sam test-moto test-deploy test-install fuzz lint events bench dist sam docker clean
+.PHONY: help build run generate test test-sam test-moto test-vendors test-deploy test-install fuzz lint events bench dist sam docker clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
@@ -57,6 +60,9 @@ test-sam: docker sam ## Run the events and scenarios through the SAM CLI (Docker
 test-moto: .venv/moto/bin/moto_server ## Run the scenarios and the contract against moto (Python)
 	go test -tags moto -count=1 -v -run Moto ./e2e
 
+test-vendors: $(PYTHON_MAKERS) $(NODE_MAKERS) ## Test each preset against its vendor's own library (Python, Node.js)
+	go test -tags makers -count=1 -v -run Makers ./e2e
+
 test-deploy: sam $(MINISTACK) bin/release.tar ## Deploy, upgrade and delete with the SAM CLI on an emulator (Linux, Python); ARGS adds flags
 	go mod download
 	go test -tags deploy -exec "$(CURDIR)/.ci/isolated" -count=1 -parallel 4 -timeout 20m ./e2e/deploy $(ARGS)
@@ -71,11 +77,12 @@ fuzz: ## Fuzz each parser for FUZZTIME
 		done; \
 	done
 
-lint: sam $(GOLANGCI_LINT) $(ACTIONLINT) $(PYTHON_LINTERS) $(PEER) ## Lint the Go, Python, template, scripts and workflow (Python, Node.js, shellcheck)
+lint: sam $(GOLANGCI_LINT) $(ACTIONLINT) $(PYTHON_LINTERS) $(PEER) $(NODE_MAKERS) ## Lint the Go, Python, JavaScript, template, scripts and workflow (Python, Node.js, shellcheck)
 	$(GOLANGCI_LINT) run
 	cd bench && ../$(GOLANGCI_LINT) run
 	go mod tidy -diff
 	cd bench/powertools && npm run --silent check
+	cd e2e/makers && npm run --silent check
 	"$$(command -v sam)" validate --lint
 	.venv/lint/bin/ruff check --no-cache $(PYTHON_FILES)
 	.venv/lint/bin/ruff format --no-cache --diff $(PYTHON_FILES)
@@ -101,7 +108,7 @@ dist: ## Build release archives of the command line in dist/
 	done
 
 clean: ## Remove what the other targets made
-	rm -rf bin dist .aws-sam .venv bench/powertools/node_modules
+	rm -rf bin dist .aws-sam .venv bench/powertools/node_modules e2e/makers/node_modules
 
 # "sam build" calls this for each function. The plan fails if the template is stale.
 build-%Function:
@@ -118,7 +125,9 @@ sam:
 	python3 -m venv .venv/moto && .venv/moto/bin/pip install -q 'moto[server]==5.2.7'
 
 $(MINISTACK): e2e/deploy/requirements.txt
-	python3 -m venv $(@D) && $(@D)/bin/pip install -q -r $<
+$(PYTHON_MAKERS): e2e/makers/requirements.txt
+$(MINISTACK) $(PYTHON_MAKERS):
+	python3 -m venv $(@D) && $(@D)/bin/pip install -q -r $^
 	touch $@
 
 $(PYTHON_LINTERS):
@@ -133,8 +142,8 @@ bin/release.tar: Makefile
 	go mod download -modfile bin/release.mod
 	git archive -o $@ $(RELEASE)
 
-$(PEER): bench/powertools/package-lock.json
-	cd bench/powertools && npm ci --no-audit --no-fund --silent
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && npm ci --no-audit --no-fund --silent
 
 $(GOLANGCI_LINT):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test, lint, test-sam, test-moto, test-deploy, test-install]
+        target: [test, lint, test-sam, test-moto, test-vendors, test-deploy, test-install]
     steps:
       - uses: actions/checkout@v5
         with:
