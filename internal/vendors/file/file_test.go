@@ -2,6 +2,8 @@ package file_test
 
 import (
 	"fmt"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -52,7 +54,7 @@ var mistakes = map[string]string{
 	"[vendors.a]\npreset = stripe":                                     "line 2: ",
 	"[vendors.a]\npreset = “stripe”":                                   "with straight quotes",
 	"[vendors.stripe]\n[vendors.stripe]":                               "line 2: ",
-	"[vendors.stripe]\n\nmax_recieves = 3":                             `line 3: unknown key "max_recieves"; did you mean max_receives?`,
+	"[vendors.stripe]\n\nmax_recives = 3":                              `line 3: unknown key "max_recives"; did you mean max_receives?`,
 	"[vendors.a]\nheader = \"X\"":                                      "did you mean signature_header?",
 	"[vendors.a]\nPreset = \"stripe\"":                                 "did you mean preset?",
 	"[vendors.stripe]\nmax_receives = 0":                               "line 2: max_receives must be a whole number from 1 to 1000",
@@ -115,4 +117,22 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestTheManualsExamples(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/new-vendor.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var names []string
+	for _, block := range regexp.MustCompile("(?s)```toml(.*?)```").FindAllSubmatch(page, -1) {
+		list, err := file.Parse(block[1])
+		if err != nil {
+			t.Error(err)
+		}
+		names = append(names, list.Names()...)
+	}
+	if got := strings.Join(names, " "); got != "stripe calspark-uk calcom calendly acme" {
+		t.Errorf("got %s", got)
+	}
 }
