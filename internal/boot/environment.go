@@ -69,3 +69,11 @@ func (e *Environment) Pairs(name string) map[string]string {
 
 // Err names every setting that was missing or wrong.
 func (e *Environment) Err() error { return errors.Join(e.errs...) }
+
+// DefaultRetention is how long a record is kept unless a setting says otherwise.
+const DefaultRetention = 30 * 24 * time.Hour
+
+// Retention is at least eight days, since CalSpark can retry for seven.
+func (e *Environment) Retention() time.Duration {
+	return e.Duration("RETENTION_DAYS", DefaultRetention, 24*time.Hour, 8, 3650)
+}

@@ -2,9 +2,12 @@
 package logline
 
 import (
+	"errors"
 	"io"
 	"log/slog"
 	"strings"
+
+	"github.com/calhook/calhook/internal/receiver/hedge"
 )
 
 // New makes a logger of JSON lines. It leaves out what is not known, since log
@@ -25,4 +28,13 @@ func dropEmpty(_ []string, a slog.Attr) slog.Attr {
 func Cause(err error) string {
 	first, _, _ := strings.Cut(err.Error(), "\n")
 	return first
+}
+
+// Failure is an error's cause and, for a panic, where it happened.
+func Failure(err error) []slog.Attr {
+	attrs := []slog.Attr{slog.String("cause", Cause(err))}
+	if bug, ok := errors.AsType[*hedge.Panic](err); ok {
+		attrs = append(attrs, slog.String("stack", bug.Stack))
+	}
+	return attrs
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/calhook/calhook/internal/attr"
 )
 
 // Each shard's pages start small, so that the latest events are cheap to read,
@@ -71,7 +73,7 @@ func (l Ledger) cursors(q Query) []*cursor {
 			IndexName:                 aws.String(IndexName),
 			KeyConditionExpression:    aws.String("#shard = :shard AND #at BETWEEN :from AND :to"),
 			ExpressionAttributeNames:  map[string]string{"#shard": "shard", "#at": "at"},
-			ExpressionAttributeValues: item{":shard": shard, ":from": number(from), ":to": number(to)},
+			ExpressionAttributeValues: item{":shard": shard, ":from": attr.Number(from), ":to": attr.Number(to)},
 			ScanIndexForward:          aws.Bool(!q.NewestFirst),
 			Limit:                     aws.Int32(firstPage),
 		}
@@ -92,7 +94,7 @@ func filterByType(input *dynamodb.QueryInput, q Query) {
 	names := make([]string, len(types))
 	for i, eventType := range types {
 		names[i] = fmt.Sprintf(":type%d", i)
-		input.ExpressionAttributeValues[names[i]] = text(eventType)
+		input.ExpressionAttributeValues[names[i]] = attr.Text(eventType)
 	}
 	input.ExpressionAttributeNames["#type"] = "type"
 	input.FilterExpression = aws.String("#type IN (" + strings.Join(names, ", ") + ")")

@@ -14,6 +14,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"github.com/calhook/calhook/internal/attr"
 )
 
 // A Ledger is one table, shared by all vendors.
@@ -37,7 +39,7 @@ func (l Ledger) Claim(ctx context.Context, r Record) (bool, error) {
 		Item:                      r.encode(),
 		ConditionExpression:       aws.String("attribute_not_exists(pk) OR #state <> :queued"),
 		ExpressionAttributeNames:  map[string]string{"#state": "state"},
-		ExpressionAttributeValues: item{":queued": text(string(Queued))},
+		ExpressionAttributeValues: item{":queued": attr.Text(string(Queued))},
 	}))
 }
 
@@ -50,7 +52,7 @@ func (l Ledger) Confirm(ctx context.Context, k Key) error {
 		// Otherwise an update would make a record that never expires.
 		ConditionExpression:       aws.String("attribute_exists(pk)"),
 		ExpressionAttributeNames:  map[string]string{"#state": "state"},
-		ExpressionAttributeValues: item{":queued": text(string(Queued))},
+		ExpressionAttributeValues: item{":queued": attr.Text(string(Queued))},
 	})
 	return err
 }
@@ -65,13 +67,13 @@ func (l Ledger) Pin(ctx context.Context, k Key, digest []byte, until time.Time) 
 	return conditionHeld(l.Client.PutItem(ctx, &dynamodb.PutItemInput{
 		TableName: &l.Table,
 		Item: item{
-			"pk":  text("pin#" + k.Vendor + "#" + hex.EncodeToString(digest)),
-			"v":   number(version),
-			"id":  text(k.ID),
-			"ttl": number(until.Unix()),
+			"pk":  attr.Text("pin#" + k.Vendor + "#" + hex.EncodeToString(digest)),
+			"v":   attr.Number(version),
+			"id":  attr.Text(k.ID),
+			"ttl": attr.Number(until.Unix()),
 		},
 		ConditionExpression:       aws.String("attribute_not_exists(pk) OR id = :id"),
-		ExpressionAttributeValues: item{":id": text(k.ID)},
+		ExpressionAttributeValues: item{":id": attr.Text(k.ID)},
 	}))
 }
 

@@ -9,6 +9,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"github.com/calhook/calhook/internal/attr"
 )
 
 // BatchSize is the most keys that DynamoDB reads in one call.
@@ -52,7 +54,7 @@ func (l Ledger) Unconfirmed(ctx context.Context, keys []Key) ([]Key, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(slices.Clone(keys), func(k Key) bool { return State(textOf(found[k]["state"])) == Queued }), nil
+	return slices.DeleteFunc(slices.Clone(keys), func(k Key) bool { return State(attr.TextOf(found[k]["state"])) == Queued }), nil
 }
 
 func (l Ledger) read(ctx context.Context, keys []Key, request types.KeysAndAttributes) (map[Key]item, error) {

@@ -15,6 +15,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/calhook/calhook/internal/attr"
 )
 
 // The stored format. Attribute names are short because DynamoDB bills them on
@@ -139,71 +141,51 @@ func (r Record) check() error {
 	return r.Key.check()
 }
 
-type item = map[string]types.AttributeValue
+type item = attr.Item
 
-func (k Key) encode() item { return item{"pk": text(k.Vendor + "#" + k.ID)} }
+func (k Key) encode() item { return item{"pk": attr.Text(k.Vendor + "#" + k.ID)} }
 
 func shardKey(vendor string, shard int) types.AttributeValue {
-	return text(vendor + "#" + strconv.Itoa(shard))
+	return attr.Text(vendor + "#" + strconv.Itoa(shard))
 }
 
 func (r Record) encode() item {
 	it := r.Key.encode()
-	it["v"] = number(version)
-	it["state"] = text(string(r.State))
+	it["v"] = attr.Number(version)
+	it["state"] = attr.Text(string(r.State))
 	it["shard"] = shardKey(r.Vendor, int(crc32.ChecksumIEEE([]byte(r.ID))%shards))
-	it["at"] = number(r.ReceivedAt.UnixMilli())
-	it["ttl"] = number(r.ExpiresAt.Unix())
+	it["at"] = attr.Number(r.ReceivedAt.UnixMilli())
+	it["ttl"] = attr.Number(r.ExpiresAt.Unix())
 	if r.Type != "" {
-		it["type"] = text(r.Type)
+		it["type"] = attr.Text(r.Type)
 	}
 	if r.Body != nil {
 		it["body"] = &types.AttributeValueMemberB{Value: r.Body}
 	}
 	if r.Object != "" {
-		it["object"] = text(r.Object)
-		it["size"] = number(int64(r.ObjectSize))
+		it["object"] = attr.Text(r.Object)
+		it["size"] = attr.Number(int64(r.ObjectSize))
 	}
 	return it
 }
 
 // decodeEntry reads what the index holds of a record.
 func decodeEntry(it item) Record {
-	vendor, id, _ := strings.Cut(textOf(it["pk"]), "#")
-	return Record{Key: Key{vendor, id}, Type: textOf(it["type"]), ReceivedAt: time.UnixMilli(numberOf(it["at"])).UTC()}
+	vendor, id, _ := strings.Cut(attr.TextOf(it["pk"]), "#")
+	return Record{Key: Key{vendor, id}, Type: attr.TextOf(it["type"]), ReceivedAt: time.UnixMilli(attr.NumberOf(it["at"])).UTC()}
 }
 
 func decode(it item) (Record, error) {
 	r := decodeEntry(it)
-	if v := numberOf(it["v"]); v != version {
+	if v := attr.NumberOf(it["v"]); v != version {
 		return Record{}, fmt.Errorf("record %q has format version %d: upgrade calhook", r.ID, v)
 	}
-	r.State = State(textOf(it["state"]))
-	r.ExpiresAt = time.Unix(numberOf(it["ttl"]), 0).UTC()
+	r.State = State(attr.TextOf(it["state"]))
+	r.ExpiresAt = time.Unix(attr.NumberOf(it["ttl"]), 0).UTC()
 	if b, ok := it["body"].(*types.AttributeValueMemberB); ok {
 		r.Body = b.Value
 	}
-	r.Object = textOf(it["object"])
-	r.ObjectSize = int(numberOf(it["size"]))
+	r.Object = attr.TextOf(it["object"])
+	r.ObjectSize = int(attr.NumberOf(it["size"]))
 	return r, nil
-}
-
-func text(s string) types.AttributeValue { return &types.AttributeValueMemberS{Value: s} }
-
-func number(n int64) types.AttributeValue {
-	return &types.AttributeValueMemberN{Value: strconv.FormatInt(n, 10)}
-}
-
-func textOf(v types.AttributeValue) string {
-	if s, ok := v.(*types.AttributeValueMemberS); ok {
-		return s.Value
-	}
-	return ""
-}
-
-func numberOf(v types.AttributeValue) (n int64) {
-	if s, ok := v.(*types.AttributeValueMemberN); ok {
-		n, _ = strconv.ParseInt(s.Value, 10, 64)
-	}
-	return n
 }
