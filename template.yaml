@@ -359,7 +359,7 @@ Resources:
   CalberryQueueAgeAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A Calberry message has waited for an hour. See "QueueAge" in the runbook.
+      AlarmDescription: A message from Calberry has waited for an hour. See "QueueAge" in the runbook.
       Namespace: AWS/SQS
       MetricName: ApproximateAgeOfOldestMessage
       Dimensions: [{Name: QueueName, Value: !GetAtt CalberryQueue.QueueName}]
@@ -500,7 +500,7 @@ Resources:
   CalSparkQueueAgeAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A CalSpark message has waited for an hour. See "QueueAge" in the runbook.
+      AlarmDescription: A message from CalSpark has waited for an hour. See "QueueAge" in the runbook.
       Namespace: AWS/SQS
       MetricName: ApproximateAgeOfOldestMessage
       Dimensions: [{Name: QueueName, Value: !GetAtt CalSparkQueue.QueueName}]

@@ -20,6 +20,9 @@ type Spec struct {
 	ID              string `json:"id,omitzero"`
 	Type            string `json:"type,omitzero"`
 
+	Forward            bool `json:"forward,omitzero"`
+	ForwardConcurrency int  `json:"forward_concurrency,omitzero"`
+
 	VisibilitySeconds int `json:"visibility_seconds,omitzero"`
 	MaxReceives       int `json:"max_receives,omitzero"`
 }
@@ -42,6 +45,10 @@ func wrong(key, format string, args ...any) error {
 // New makes the vendor that a Spec describes. The error is a [*SpecError].
 func New(s Spec) (Vendor, error) {
 	err := checkName(s.Name)
+	if err != nil {
+		return Vendor{}, err
+	}
+	err = s.checkConsumer()
 	if err != nil {
 		return Vendor{}, err
 	}
@@ -88,7 +95,30 @@ func (s Spec) base() (Vendor, error) {
 func (s Spec) Visibility() int { return cmp.Or(s.VisibilitySeconds, 180) }
 
 // Receives is how often a message is received before it is a dead letter.
-func (s Spec) Receives() int { return cmp.Or(s.MaxReceives, 5) }
+func (s Spec) Receives() int {
+	if s.Forward {
+		return ForwardReceives
+	}
+	return cmp.Or(s.MaxReceives, 5)
+}
+
+// ForwardReceives is the 42 or so attempts of three days, and room for receives
+// that end in no attempt.
+const ForwardReceives = 60
+
+// Concurrency is how many instances of the forwarder may run.
+func (s Spec) Concurrency() int { return cmp.Or(s.ForwardConcurrency, 2) }
+
+func (s Spec) checkConsumer() error {
+	const own = "%s is for a consumer of your own, and the forwarder has its own schedule; remove it, or forward"
+	switch {
+	case s.Forward && s.VisibilitySeconds != 0:
+		return wrong("visibility_seconds", own, "visibility_seconds")
+	case s.Forward && s.MaxReceives != 0:
+		return wrong("max_receives", own, "max_receives")
+	}
+	return nil
+}
 
 // String is the Spec as JSON.
 func (s Spec) String() string {

@@ -15,13 +15,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/go-json-experiment/json"
 
+	"github.com/calhook/calhook/internal/forwarder"
 	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/receiver"
 	"github.com/calhook/calhook/internal/receiver/gateway"
-	"github.com/calhook/calhook/internal/sweeper"
 	"github.com/calhook/calhook/internal/vendors"
 )
 
@@ -35,6 +36,8 @@ const (
 type Options struct {
 	Listen, AWSListen string
 	Vendors           vendors.List
+	// ForwardTo, if it has a URL, is where every vendor forwards.
+	ForwardTo forwarder.Destination
 	// Getenv supplies the optional settings. The table, bucket, queues and secrets are
 	// always the stand-in's.
 	Getenv func(string) string
@@ -69,11 +72,14 @@ func Start(o Options) (*Server, error) {
 	if err != nil {
 		return nil, ListenError{"--listen", err}
 	}
-	aws, err := net.Listen("tcp", o.AWSListen)
+	cloud, err := net.Listen("tcp", o.AWSListen)
 	if err != nil {
 		return nil, errors.Join(ListenError{"--aws-listen", err}, api.Close())
 	}
-	s := &Server{APIURL: urlOf(api), AWSURL: urlOf(aws)}
+	s := &Server{APIURL: urlOf(api), AWSURL: urlOf(cloud)}
+	if o.ForwardTo.URL != "" {
+		o.Vendors = forwardingAll(o.Vendors)
+	}
 	standIn := standin.New(o.Vendors...)
 	standIn.APIURL = s.APIURL
 	standIn.Parameters = map[string]string{}
@@ -81,37 +87,43 @@ func Start(o Options) (*Server, error) {
 		standIn.Parameters[parameter] = strings.TrimSpace(o.Getenv(setting))
 	}
 	sdk := stack.LocalSDK(s.AWSURL)
-	routes, queues := map[string]http.Handler{}, map[string]string{}
+	routes := map[string]http.Handler{}
 	for _, v := range o.Vendors {
 		config, err := receiver.LoadConfig(s.settings(v, o.Getenv))
 		if err != nil {
-			return nil, errors.Join(err, api.Close(), aws.Close())
+			return nil, errors.Join(err, api.Close(), cloud.Close())
 		}
 		routes[v.Path()] = front(receiver.New(v, config, sdk, o.Report))
-		queues[v.Name] = config.QueueURL
 		standIn.Retention = config.Retention
 	}
 	guarded := onlyLocalNames(o.AWSListen, standIn)
 	s.serve(api, router{routes, o.Missed})
-	s.serve(aws, guarded)
-	s.BridgeErr = s.serveBridge(aws.Addr().(*net.TCPAddr), guarded)
+	s.serve(cloud, guarded)
+	s.BridgeErr = s.serveBridge(cloud.Addr().(*net.TCPAddr), guarded)
 
-	var ctx context.Context
-	ctx, s.stopWork = context.WithCancel(context.Background())
-	log := cmp.Or(o.Log, slog.New(slog.DiscardHandler))
-	s.work.Go(func() { sweepEveryMinute(ctx, sweeper.New(sdk, standin.Table, standin.Bucket, queues, log)) })
+	err = s.startWork(sdk, o)
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
 	return s, nil
 }
 
-func sweepEveryMinute(ctx context.Context, s *sweeper.Sweeper) {
-	for tick := time.Tick(sweeper.Every); ; {
-		_ = s.Run(context.WithoutCancel(ctx)) // it has logged why
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
+func (s *Server) startWork(sdk aws.Config, o Options) error {
+	var ctx context.Context
+	ctx, s.stopWork = context.WithCancel(context.Background())
+	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	s.startSweeper(ctx, sdk, o.Vendors, o.Log)
+	for _, v := range o.Vendors {
+		if !v.Spec.Forward {
+			continue
+		}
+		err := s.startForwarder(ctx, sdk, v, o)
+		if err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 // Close lets the requests in hand finish. The API goes first, since they need
@@ -137,7 +149,7 @@ func (s *Server) serve(l net.Listener, h http.Handler) {
 func (s *Server) settings(v vendors.Vendor, getenv func(string) string) func(string) string {
 	fixed := map[string]string{
 		"TABLE_NAME": standin.Table, "BUCKET": standin.Bucket,
-		"QUEUE_URL": standin.QueueURL(s.AWSURL, v.Name), "SECRET_ID": v.Name,
+		"QUEUE_URL": standin.QueueURL(s.AWSURL, v.Name), "SECRET_ID": v.Name, "DESTINATION_ID": standin.DestinationID(v.Name),
 	}
 	return func(name string) string {
 		if value, ok := fixed[name]; ok {

@@ -82,9 +82,13 @@ func New(list ...vendors.Vendor) *Server {
 		main.maxReceives = v.Spec.Receives()
 		s.queues[main.name] = main
 		s.secrets[v.Name] = newSecret(v.ExampleSecret())
+		s.secrets[DestinationID(v.Name)] = newSecret("")
 	}
 	return s
 }
+
+// DestinationID is the secret that says where a vendor's events are forwarded.
+func DestinationID(vendor string) string { return vendor + "/destination" }
 
 // QueueURL is the address of a vendor's queue.
 func QueueURL(endpoint, vendor string) string { return queueURL(endpoint, vendor+".fifo") }

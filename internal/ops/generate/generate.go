@@ -34,6 +34,11 @@ type File struct {
 
 // Read works out the plan for the checkout in dir.
 func Read(dir string) (Plan, error) {
+	// With no file, generating would take out every vendor but the default two.
+	_, err := os.Stat(filepath.Join(dir, file.Name))
+	if err != nil {
+		return Plan{}, fmt.Errorf("%w; run this in a checkout of calhook", err)
+	}
 	list, err := file.Load(dir)
 	if err != nil {
 		return Plan{}, err
@@ -119,6 +124,9 @@ func (p Plan) Program(logicalID string) string {
 	for _, v := range p.Vendors {
 		if logicalID == v.Resource("Function") {
 			return program(v)
+		}
+		if logicalID == v.Resource("ForwarderFunction") && v.Spec.Forward {
+			return "forwarder"
 		}
 	}
 	return ""

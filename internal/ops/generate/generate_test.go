@@ -49,9 +49,11 @@ func TestTemplatesThatCannotBeFilledIn(t *testing.T) {
 	}
 }
 
+var forwardingSlack = testkit.Must(vendors.New(vendors.Spec{Name: "slack", Forward: true}))
+
 // Any name that is a prefix of a logical id is either refused, or clashes with nothing.
 func TestNoAllowedNameClashes(t *testing.T) {
-	root := testkit.TemplateFor(checkout+"/template.yaml", vendors.List{vendors.Slack})
+	root := testkit.TemplateFor(checkout+"/template.yaml", vendors.List{forwardingSlack})
 	for _, section := range []string{"Resources", "Outputs"} {
 		for id := range root.At(section).Fields() {
 			name := ""
@@ -71,7 +73,7 @@ func tryName(t *testing.T, name string) {
 	if err != nil {
 		return
 	}
-	list, err := vendors.List{vendors.Slack}.Add(v)
+	list, err := vendors.List{forwardingSlack}.Add(v)
 	if err != nil {
 		return
 	}
@@ -83,7 +85,7 @@ func tryName(t *testing.T, name string) {
 func TestTheMostVendorsFitCloudFormation(t *testing.T) {
 	var list vendors.List
 	for i := range vendors.MaxVendors {
-		list = append(list, testkit.Must(vendors.New(vendors.Spec{Name: strings.Repeat("v", i+1), Preset: "calspark"})))
+		list = append(list, testkit.Must(vendors.New(vendors.Spec{Name: strings.Repeat("v", i+1), Preset: "calspark", Forward: true})))
 	}
 	root := testkit.TemplateFor(checkout+"/template.yaml", list)
 	// SAM adds up to two resources for each function.

@@ -46,6 +46,9 @@ func TestAsPeopleSaveIt(t *testing.T) {
 const acme = "[vendors.acme]\nsignature_header = \"X-Sig\"\nsignature_format = \"hex\"\n"
 
 var mistakes = map[string]string{
+	"[vendors.slack]\nforward = \"https://example.com\"": "line 2: forward must be true or false",
+	"[vendors.slack]\nforward = true\nmax_receives = 5":  "line 3: max_receives is for a consumer of your own",
+	"[vendors.slack]\nforward_concurrency = 1":           "from 2 to 1000",
 	"":                                                                 "names no vendor",
 	"\n[vendor.stripe]":                                                `line 2: unknown key "vendor": each vendor is a table, as in [vendors.stripe]`,
 	"[[vendors]]\nname = \"stripe\"":                                   "line 1: each vendor is a table of its own",

@@ -14,14 +14,16 @@ type setter func(value any) error
 // keysOf lists what a vendor's table may have. The ranges are AWS's.
 func keysOf(s *vendors.Spec) map[string]setter {
 	return map[string]setter{
-		"preset":             text(&s.Preset, strings.TrimSpace),
-		"signature_header":   text(&s.SignatureHeader, strings.TrimSpace),
-		"signature_format":   text(&s.SignatureFormat, strings.TrimSpace),
-		"signature_prefix":   text(&s.SignaturePrefix, trimStart),
-		"id":                 text(&s.ID, strings.TrimSpace),
-		"type":               text(&s.Type, strings.TrimSpace),
-		"visibility_seconds": number(&s.VisibilitySeconds, 1, 43200),
-		"max_receives":       number(&s.MaxReceives, 1, 1000),
+		"preset":              text(&s.Preset, strings.TrimSpace),
+		"signature_header":    text(&s.SignatureHeader, strings.TrimSpace),
+		"signature_format":    text(&s.SignatureFormat, strings.TrimSpace),
+		"signature_prefix":    text(&s.SignaturePrefix, trimStart),
+		"id":                  text(&s.ID, strings.TrimSpace),
+		"type":                text(&s.Type, strings.TrimSpace),
+		"forward":             boolean(&s.Forward),
+		"forward_concurrency": number(&s.ForwardConcurrency, 2, 1000),
+		"visibility_seconds":  number(&s.VisibilitySeconds, 1, 43200),
+		"max_receives":        number(&s.MaxReceives, 1, 1000),
 	}
 }
 
@@ -46,6 +48,17 @@ func number(field *int, least, most int64) setter {
 			return fmt.Errorf("must be a whole number from %d to %d, with no quotes", least, most)
 		}
 		*field = int(n)
+		return nil
+	}
+}
+
+func boolean(field *bool) setter {
+	return func(value any) error {
+		b, ok := value.(bool)
+		if !ok {
+			return errors.New("must be true or false, with no quotes; a URL is set with: calhook forward set")
+		}
+		*field = b
 		return nil
 	}
 }
