@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/calhook/calhook/internal/forwarder"
 	"github.com/calhook/calhook/internal/local/dev"
 	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/logline"
@@ -22,8 +22,9 @@ import (
 )
 
 func (a *app) devCommand() *cobra.Command {
-	options := dev.Options{Getenv: os.Getenv, Report: a.printReport, Missed: a.printMiss, Log: slog.New(slog.NewTextHandler(os.Stdout, nil))}
+	options := dev.Options{Getenv: os.Getenv, Report: printReport, Missed: a.printMiss, Log: slog.New(activityLog{})}
 	var demo bool
+	var forwardTo once
 	cmd := &cobra.Command{
 		Use:   "dev",
 		Short: "Run the receivers on this machine, with no AWS account",
@@ -32,6 +33,7 @@ Secrets Manager, with the sweeper. It never reaches AWS, and forgets everything 
 It serves the vendors in ./calhook.toml, or else Calberry and CalSpark.
 TOLERANCE_SECONDS, RETENTION_DAYS, KEEP_BODIES and KEEP_REFUSED apply, as in Lambda.`,
 		Example: `  calhook dev --demo
+  calhook dev --forward-to http://127.0.0.1:8000/webhooks
   calhook dev --listen 127.0.0.1:8080 --aws-listen 127.0.0.1:4567`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -44,11 +46,18 @@ TOLERANCE_SECONDS, RETENTION_DAYS, KEEP_BODIES and KEEP_REFUSED apply, as in Lam
 			if err != nil {
 				return err
 			}
+			if cmd.Flags().Changed("forward-to") {
+				options.ForwardTo, err = forwarder.Local(forwardTo.String())
+				if err != nil {
+					return usagef("--forward-to: %w", err)
+				}
+			}
 			return runDev(cmd.Context(), options, demo)
 		},
 	}
 	cmd.Flags().StringVar(&options.Listen, "listen", dev.Listen, "the API's `address`")
 	cmd.Flags().StringVar(&options.AWSListen, "aws-listen", dev.AWSListen, "the stand-in's `address`")
+	cmd.Flags().Var(&forwardTo, "forward-to", "deliver every vendor's events to your app at this `URL`")
 	cmd.Flags().BoolVar(&demo, "demo", false, "start by delivering a forgery, a sample from each vendor, and a repeat")
 	return cmd
 }
@@ -75,6 +84,9 @@ func runDev(ctx context.Context, options dev.Options, demo bool) error {
 		note("Docker    containers cannot reach the stand-in: %v", server.BridgeErr)
 	} else if server.BridgeURL != "" {
 		note("Docker    %s, for local containers only", server.BridgeURL)
+	}
+	if options.ForwardTo.URL != "" {
+		note("Your app  verifies with %s", options.ForwardTo.Secret)
 	}
 	note("Secret    %s\n", secrets.Example)
 	if demo {
@@ -123,22 +135,4 @@ func deliverSamples(ctx context.Context, apiURL string, list vendors.List) error
 		}
 	}
 	return nil
-}
-
-const requestRow = "%s  %-8s  %d %-13s  %-9s  %s"
-
-func (a *app) printMiss(m dev.Miss) {
-	a.print(m, requestRow, m.Time.Format(time.TimeOnly), "-", m.Status, m.Result, "-", m.Detail)
-}
-
-func (a *app) printReport(_ context.Context, r *receiver.Report) {
-	detail := r.Detail
-	if r.Cause != nil {
-		detail = fmt.Sprintf("%s (%v)", detail, r.Cause)
-	}
-	if r.KeptAs != "" {
-		detail += " (kept as " + r.KeptAs + ")"
-	}
-	a.print(nil, requestRow,
-		r.Started.Format(time.TimeOnly), r.Vendor, r.Result.Status(), r.Result, cmp.Or(r.Event.ID, "-"), detail)
 }

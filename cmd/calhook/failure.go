@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 )
 
@@ -37,4 +39,12 @@ func remote(err error) error {
 		return nil
 	}
 	return &failure{exitRemote, err, "check your credentials and permissions, then try again"}
+}
+
+// stoppedOrRemote is for an error that Ctrl-C may have caused.
+func stoppedOrRemote(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return &failure{exitInterrupted, errors.New("interrupted"), ""}
+	}
+	return remote(err)
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 	"golang.org/x/text/encoding/unicode"
@@ -143,4 +144,15 @@ func storedSecret(ctx context.Context, s *stack.Stack, v vendors.Vendor) (secret
 		return current, &failure{exitNo, current.Unusable, "run: calhook secret set " + v.Name}
 	}
 	return current, remote(err)
+}
+
+// onlyVendor is for a command that reads something secret.
+func onlyVendor(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > 1 {
+			return &failure{exitUsage, errors.New(what + " is never taken as an argument"),
+				"type it at the prompt or pipe it in; if that was a real one, it is now in your shell's history"}
+		}
+		return cobra.ExactArgs(1)(cmd, args)
+	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/calhook/calhook/internal/forwarder"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
@@ -18,6 +19,8 @@ type eventView struct {
 	ReceivedAt time.Time    `json:"received_at"`
 	ExpiresAt  time.Time    `json:"expires_at"`
 	Body       string       `json:"body,omitzero"`
+
+	Delivery forwarder.Status `json:"delivery,omitzero"`
 }
 
 func view(r dedupe.Record) eventView {
@@ -54,7 +57,7 @@ With --follow the order is oldest first, so that new events continue the list.`,
 			}
 			q.Vendors = chosen.Names()
 			if follow {
-				return remote(a.follow(cmd.Context(), s.Ledger, q, limit))
+				return a.follow(cmd.Context(), s, q, limit)
 			}
 			return remote(a.list(cmd.Context(), s.Ledger, q, limit))
 		},

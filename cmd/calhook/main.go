@@ -73,8 +73,10 @@ Exit codes: 0 done; 1 the answer is no (refused, not found, a check failed);
 	flags.BoolVar(&a.json, "json", false, "print JSON, one object a line")
 	root.MarkFlagsMutuallyExclusive("stack", "local")
 
-	root.AddCommand(a.devCommand(), a.sendCommand(), a.eventCommand(), a.verifyCommand(), a.doctorCommand(), a.generateCommand(),
+	root.AddCommand(a.devCommand(), a.sendCommand(), a.eventCommand(), a.verifyCommand(), a.doctorCommand(), a.generateCommand(), a.listenCommand(),
 		group("secret", "Store and rotate the signing secrets", a.secretSetCommand()),
+		group("forward", "Deliver events to your own HTTP app", a.forwardSetCommand()),
+		group("dead-letters", "List and redrive what a consumer gave up on", a.deadLettersListCommand(), a.redriveCommand()),
 		group("refused", "Look at refused requests, and admit the real ones", a.refusedListCommand(), a.refusedShowCommand(), a.refusedRetryCommand()),
 		group("events", "Look up and replay received events", a.listCommand(), a.showCommand(), a.replayCommand()))
 	return root

@@ -44,10 +44,12 @@ func TestScripts(t *testing.T) {
 			front := httptest.NewServer(c)
 			env.Defer(server.Close)
 			env.Defer(front.Close)
+			app := httptest.NewServer(fakeApp(env.WorkDir))
+			env.Defer(app.Close)
 			env.Values["cloud"], env.Values["account"] = c, testkit.Open(stack.LocalSDK(server.AWSURL))
 			env.Vars = append(env.Vars,
 				"LOCAL=--local="+strings.TrimPrefix(server.AWSURL, "http://"), "API="+server.APIURL, "PORT="+server.APIURL[strings.LastIndex(server.APIURL, ":")+1:],
-				"AWS_ENDPOINT_URL="+front.URL, "AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=local", "AWS_SECRET_ACCESS_KEY=local",
+				"APP="+app.URL, "AWS_ENDPOINT_URL="+front.URL, "AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=local", "AWS_SECRET_ACCESS_KEY=local",
 				"AWS_EC2_METADATA_DISABLED=true", "AWS_MAX_ATTEMPTS=1", "TZ=UTC", "GORACE=atexit_sleep_ms=0")
 			return nil
 		},
@@ -132,7 +134,7 @@ func deadLetter(ts *testscript.TestScript, _ bool, args []string) {
 	a, ctx := account(ts), context.Background()
 	url := a.QueueURL(args[0])
 	for range 6 {
-		for _, m := range testkit.Must(a.SQS.ReceiveMessage(ctx, &sqs.ReceiveMessageInput{QueueUrl: &url})).Messages {
+		for _, m := range testkit.Must(a.SQS.ReceiveMessage(ctx, &sqs.ReceiveMessageInput{QueueUrl: &url, MaxNumberOfMessages: 10})).Messages {
 			testkit.Must(a.SQS.ChangeMessageVisibility(ctx, &sqs.ChangeMessageVisibilityInput{QueueUrl: &url, ReceiptHandle: m.ReceiptHandle}))
 		}
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -27,13 +26,7 @@ then expires by itself. A value replaced within 10 minutes was a mistake: it end
 and the one before it goes on. The same value again changes nothing.`,
 		Example: `  calhook secret set calberry
   calhook secret set calspark --revoke-previous < new-secret.txt`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 1 {
-				return &failure{exitUsage, errors.New("a secret is never taken as an argument"),
-					"type it at the prompt or pipe it in; if that was a real one, it is now in your shell's history"}
-			}
-			return cobra.ExactArgs(1)(cmd, args)
-		},
+		Args: onlyVendor("a secret"),
 	}
 	cmd.Flags().BoolVar(&revoke, "revoke-previous", false, "stop accepting the previous secret, after a leak")
 	return a.onVendor(cmd, func(ctx context.Context, s *stack.Stack, v vendors.Vendor, _ []string) error {

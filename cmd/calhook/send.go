@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/calhook/calhook/internal/forwarder"
 	"github.com/calhook/calhook/internal/local/dev"
 	"github.com/calhook/calhook/internal/ops/deliver"
 	"github.com/calhook/calhook/internal/vendors"
@@ -120,6 +120,5 @@ func (a *app) destination(ctx context.Context, v vendors.Vendor, endpoint string
 	if u.Path == "" || u.Path == "/" {
 		u.Path = v.Path()
 	}
-	loopback := strings.EqualFold(u.Hostname(), "localhost") || net.ParseIP(u.Hostname()).IsLoopback()
-	return u.String(), deployed || !loopback, nil
+	return u.String(), deployed || !forwarder.IsLoopback(u.Hostname()), nil
 }

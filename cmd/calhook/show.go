@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calhook/calhook/internal/bucket"
+	"github.com/calhook/calhook/internal/forwarder"
 	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
@@ -44,6 +46,13 @@ func (a *app) show(ctx context.Context, s *stack.Stack, v vendors.Vendor, id str
 			"it never arrived, was refused, was a test event or has expired; see: calhook refused list"}
 	}
 	r := records[0]
+	var delivery forwarder.Status
+	if v.Spec.Forward && !bodyOnly {
+		delivery, err = forwarder.ReadStatus(ctx, s.Ledger, r.Key)
+		if err != nil {
+			return remote(err)
+		}
+	}
 	body, err := s.Bucket.Body(ctx, r)
 	switch {
 	case err != nil && !bucket.IsLost(err):
@@ -57,14 +66,15 @@ func (a *app) show(ctx context.Context, s *stack.Stack, v vendors.Vendor, id str
 	case a.json:
 		whole := view(r)
 		whole.Body = string(body)
+		whole.Delivery = delivery
 		write(jsonLine(whole))
 	default:
-		describe(r, body)
+		describe(v, r, delivery, body)
 	}
 	return nil
 }
 
-func describe(r dedupe.Record, body []byte) {
+func describe(v vendors.Vendor, r dedupe.Record, delivery forwarder.Status, body []byte) {
 	state, size := string(r.State), "not kept"
 	if r.State == dedupe.Pending {
 		state += " (not known to be queued; the sweeper finishes it within two minutes)"
@@ -76,7 +86,31 @@ func describe(r dedupe.Record, body []byte) {
 		{"Vendor", r.Vendor}, {"Id", r.ID}, {"Type", r.Type}, {"State", state},
 		{"Received", localTime(r.ReceivedAt)}, {"Expires", localTime(r.ExpiresAt)}, {"Body", size},
 	})
+	if v.Spec.Forward {
+		printFields(deliveryFields(v, delivery))
+	}
 	if body != nil {
 		printIndented(body)
+	}
+}
+
+func deliveryFields(v vendors.Vendor, d forwarder.Status) [][2]string {
+	if d.State == "" {
+		return [][2]string{{"Delivery", "no attempt is on record"}}
+	}
+	state := string(d.State)
+	if d.ReplayID != "" {
+		state += " as the replay " + d.ReplayID
+	}
+	switch d.State {
+	case forwarder.Waiting:
+		state += " until " + localTime(d.Next)
+	case forwarder.Dead:
+		state += " after its last attempt; to try again: calhook dead-letters redrive " + v.Name
+	}
+	return [][2]string{
+		{"Delivery", state},
+		{"Attempts", fmt.Sprintf("%d, the last at %s", d.Attempts, localTime(d.At))},
+		{"Answer", cmp.Or(d.Problem, fmt.Sprint("the app answered ", d.Code))},
 	}
 }

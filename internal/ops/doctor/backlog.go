@@ -6,39 +6,17 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	metrics "github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
-	"github.com/aws/aws-sdk-go-v2/service/sqs"
-	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 )
-
-const maxQueueAge = time.Hour // as the alarm
-
-func (p patient) depth(ctx context.Context, queueURL string) (n int, err error) {
-	out, err := p.stack.SQS.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
-		QueueUrl: &queueURL,
-		AttributeNames: []types.QueueAttributeName{
-			types.QueueAttributeNameApproximateNumberOfMessages, types.QueueAttributeNameApproximateNumberOfMessagesNotVisible,
-		},
-	})
-	if err != nil {
-		return 0, err
-	}
-	for _, value := range out.Attributes {
-		count, _ := strconv.Atoi(value)
-		n += count
-	}
-	return n, nil
-}
 
 // queueAge asks CloudWatch, because receiving a message to look at it would
 // count toward dead-lettering it.
 func (p patient) queueAge(ctx context.Context) (string, error) {
-	waiting, err := p.depth(ctx, p.Queue)
+	waiting, err := p.stack.Depth(ctx, p.Queue)
 	switch {
 	case err != nil || waiting == 0:
 		return "the queue is empty", err
@@ -64,11 +42,16 @@ func (p patient) queueAge(ctx context.Context) (string, error) {
 		return aws.ToTime(a.Timestamp).Compare(aws.ToTime(b.Timestamp))
 	})
 	age := time.Duration(aws.ToFloat64(latest.Maximum)) * time.Second
-	return verdict(age < maxQueueAge, "%d waiting, the oldest for %s", waiting, age)
+	// As the alarms.
+	limit := time.Hour
+	if p.vendor.Spec.Forward {
+		limit = 5 * time.Minute
+	}
+	return verdict(age < limit, "%d waiting, the oldest for %s", waiting, age)
 }
 
 func (p patient) deadLetters(ctx context.Context) (string, error) {
-	n, err := p.depth(ctx, p.DeadLetters)
+	n, err := p.stack.Depth(ctx, p.DeadLetters)
 	if err != nil {
 		return "", err
 	}

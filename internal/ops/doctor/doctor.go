@@ -49,10 +49,13 @@ func Run(ctx context.Context, s *stack.Stack) []Check {
 		p := newPatient(ctx, s, v)
 		add(v.Name, "secret", "run: calhook secret set "+v.Name, p.secretUsable)
 		add(v.Name, "forgery", "see the function's log", p.forgeryRefused)
-		add(v.Name, "test event", "a new secret takes up to 5 s; otherwise see the function's log", p.testEventAnswered)
+		add(v.Name, "test event", "see the function's log", p.testEventAnswered)
 		add(v.Name, "signatures", "if the vendor sent them, store its secret: calhook secret set "+v.Name, p.signatures)
+		if v.Spec.Forward {
+			add(v.Name, "destination", "check the app, or run: calhook forward set "+v.Name, p.destinationReached)
+		}
 		add(v.Name, "queue age", "check that the consumer is running and keeping up", p.queueAge)
-		add(v.Name, "dead letters", "fix the consumer, then redrive them as the runbook says", p.deadLetters)
+		add(v.Name, "dead letters", "fix the consumer, then run: calhook dead-letters redrive "+v.Name, p.deadLetters)
 		add(v.Name, "sweeper", `see "Sweeper" in the runbook`, p.sweeper)
 	}
 	add("", "alarms", subscribeHint(s), func(ctx context.Context) (string, error) { return subscribers(ctx, s) })

@@ -53,6 +53,8 @@ func (p patient) testEventAnswered(ctx context.Context) (string, error) {
 		return "", skip("there is no secret to sign with")
 	}
 	d.Secrets = []string{current.Key}
+	// A function takes up a new secret only after this long.
+	time.Sleep(min(time.Until(current.Created.Add(secrets.MinGap)), secrets.MinGap))
 	return p.expect(ctx, answer.Test, d)
 }
 
@@ -68,4 +70,12 @@ func (p patient) expect(ctx context.Context, want answer.Result, d vendors.Deliv
 		err = fmt.Errorf("answered %d %s, not %s: %s", reply.Status, reply.Result, want, reply.Detail)
 	}
 	return fmt.Sprintf("answered %d %s", reply.Status, reply.Result), err
+}
+
+func (p patient) destinationReached(ctx context.Context) (string, error) {
+	d, err := p.Destination.Read(ctx)
+	if err != nil {
+		return "", err
+	}
+	return "it takes a connection from this machine; no request was sent", d.Reach(ctx)
 }

@@ -45,18 +45,19 @@ func (p patient) signatures(ctx context.Context) (string, error) {
 		return "", err
 	}
 	verified, failing := 0, 0
-	for _, r := range latest {
+	for _, r := range latest { // newest first
+		aboutTheSecret := r.Result == string(answer.BadSignature) || r.Result == string(answer.SecretUnavailable)
 		if r.Verified {
 			verified++
-		} else if r.Result == string(answer.BadSignature) || r.Result == string(answer.SecretUnavailable) {
+		} else if aboutTheSecret && verified == 0 {
 			failing++
 		}
 	}
 	switch {
-	case verified > 0:
-		return fmt.Sprintf("the secret verifies %d refused requests; see: calhook refused list %s", verified, p.vendor.Name), nil
 	case failing > 0:
 		return verdict(false, "recent signatures do not match the secret: %d refused, and nothing accepted since", failing)
+	case verified > 0:
+		return fmt.Sprintf("the secret verifies %d of the refused requests; see: calhook refused list %s", verified, p.vendor.Name), nil
 	}
 	return "none has failed since the last accepted event", nil
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
@@ -52,6 +53,7 @@ type Stack struct {
 	Secrets *secretsmanager.Client
 
 	outputs, parameters map[string]string
+	skew                time.Duration
 }
 
 // String says which stack this is, for a command to print when it changes something.
@@ -61,6 +63,9 @@ func (s *Stack) String() string {
 	}
 	return fmt.Sprintf("stack %q in %s", s.Name, s.SDK.Region)
 }
+
+// Now is the time by AWS's clock, which is what the records have.
+func (s *Stack) Now() time.Time { return time.Now().Add(s.skew) }
 
 // Find reads the stack's outputs.
 func Find(ctx context.Context, o Options) (*Stack, error) {
@@ -79,6 +84,11 @@ func Find(ctx context.Context, o Options) (*Stack, error) {
 		})
 	if err != nil {
 		return nil, fmt.Errorf("cannot find %s: %w", s, err)
+	}
+	// The header has whole seconds, so only a larger difference means anything.
+	awsTime, known := awsmiddleware.GetServerTime(out.ResultMetadata)
+	if known && time.Until(awsTime).Abs() > 2*time.Second {
+		s.skew = time.Until(awsTime)
 	}
 	for _, found := range out.Stacks {
 		s.Deployed = aws.ToTime(cmp.Or(found.LastUpdatedTime, found.CreationTime))

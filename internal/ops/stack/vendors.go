@@ -1,11 +1,17 @@
 package stack
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"github.com/calhook/calhook/internal/forwarder"
 	"github.com/calhook/calhook/internal/resend"
 	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/vendors"
@@ -15,6 +21,7 @@ import (
 type Resources struct {
 	URL, Queue, DeadLetters string
 	Secret                  secrets.Store
+	Destination             forwarder.Store // if the vendor forwards
 }
 
 // Of returns a vendor's resources.
@@ -25,6 +32,7 @@ func (s *Stack) Of(v vendors.Vendor) Resources {
 		Queue:       output("QueueUrl"),
 		DeadLetters: output("DeadLetterQueueUrl"),
 		Secret:      secrets.Store{Client: s.Secrets, ID: output("Secret"), Rule: v.Secret},
+		Destination: forwarder.Store{Client: s.Secrets, ID: output("Destination")},
 	}
 }
 
@@ -57,4 +65,22 @@ func (s *Stack) readVendors() (list vendors.List, err error) {
 	}
 	slices.SortFunc(list, func(a, b vendors.Vendor) int { return strings.Compare(a.Name, b.Name) })
 	return list, nil
+}
+
+// Depth is SQS's estimate of the messages in a queue, hidden ones included.
+func (s *Stack) Depth(ctx context.Context, queueURL string) (n int, err error) {
+	out, err := s.SQS.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
+		QueueUrl: &queueURL,
+		AttributeNames: []types.QueueAttributeName{
+			types.QueueAttributeNameApproximateNumberOfMessages, types.QueueAttributeNameApproximateNumberOfMessagesNotVisible,
+		},
+	})
+	if err != nil {
+		return 0, err
+	}
+	for _, value := range out.Attributes {
+		count, _ := strconv.Atoi(value)
+		n += count
+	}
+	return n, nil
 }
