@@ -3,6 +3,7 @@ package bucket
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/calhook/calhook/pkg/dedupe"
 )
@@ -15,7 +16,12 @@ func (b Bucket) Body(ctx context.Context, r dedupe.Record) ([]byte, error) {
 	if b.Name == "" {
 		return nil, errors.New("the body is in a bucket, and none is named")
 	}
-	return b.Get(ctx, r.Object)
+	body, err := b.Get(ctx, r.Object)
+	// The SDK takes any 2xx for the object.
+	if err == nil && len(body) != r.ObjectSize {
+		return nil, fmt.Errorf("the bucket gave %d bytes for a body of %d", len(body), r.ObjectSize)
+	}
+	return body, err
 }
 
 // IsLost reports whether an error from Body means that there will never be one.

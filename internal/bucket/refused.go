@@ -93,6 +93,10 @@ func (b Bucket) Refused(ctx context.Context, ref Ref) (Refused, error) {
 	if err != nil {
 		return Refused{}, err
 	}
+	return decodeRefused(ref, data)
+}
+
+func decodeRefused(ref Ref, data []byte) (Refused, error) {
 	line, body, _ := bytes.Cut(data, []byte("\n"))
 	r := Refused{Ref: ref, Body: body}
 	if json.Unmarshal(line, &r) != nil || r.Version != 1 {
@@ -104,6 +108,10 @@ func (b Bucket) Refused(ctx context.Context, ref Ref) (Refused, error) {
 // ListRefused gives a vendor's refused requests, newest first. A zero time sets no bound.
 func (b Bucket) ListRefused(ctx context.Context, vendor string, since, until time.Time) iter.Seq2[Ref, error] {
 	return func(yield func(Ref, error) bool) {
+		// Nothing is that old, and a time long enough ago has no id.
+		if !until.IsZero() && time.Since(until) > RefusedFor {
+			return
+		}
 		after := ""
 		if !until.IsZero() && until.Before(time.Now()) {
 			after = Ref{Vendor: vendor, ID: idAt(until) + "~"}.Key()
