@@ -15,6 +15,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
@@ -198,6 +199,31 @@ var contract = []struct {
 		return []int{len(first), held, len(p.Drain("calberry"))}
 	}},
 
+	{"a put answers with an ETag, and a get with the same bytes", `[true "\x00\xff\r\n"]`, "", func(p probe) any {
+		tag := p.put("a", "\x00\xff\r\n").ETag
+		return []any{tag != nil && *tag != "", strconv.Quote(p.get("a"))}
+	}},
+	{"a second put replaces an object", "second", "", func(p probe) any {
+		p.put("a", "first")
+		p.put("a", "second")
+		return p.get("a")
+	}},
+	{"a deleted object is NoSuchKey, and can be deleted again", "[ok NoSuchKey ok]", "", func(p probe) any {
+		p.put("a", "body")
+		key := p.id + "/a"
+		return []string{
+			code(0, p.Bucket.Delete(p.ctx, key)),
+			code(p.Bucket.Client.GetObject(p.ctx, &s3.GetObjectInput{Bucket: &p.Bucket.Name, Key: &key})),
+			code(0, p.Bucket.Delete(p.ctx, key)),
+		}
+	}},
+	{"objects are listed in byte order, in pages, with sizes", "[[10:2 9:1] [B:1 a:1] [a0:2]]", "", func(p probe) any {
+		return p.list("")
+	}},
+	{"a listing starts after a key, whether it is there or not", "[[[B:1 a:1] [a0:2]] [[B:1 a:1] [a0:2]] [[]]]", "", func(p probe) any {
+		return []any{p.list("9"), p.list("9~"), p.list("~")}
+	}},
+
 	{"an empty secret is not found", "the secret is not set", "", func(p probe) any {
 		p.CreateSecret(p.id)
 		return p.secret(secrets.Current).Unusable
@@ -283,6 +309,36 @@ func (p probe) send(body string, edit func(*sqs.SendMessageInput)) string {
 		edit(in)
 	}
 	return code(p.SQS.SendMessage(p.ctx, in))
+}
+
+func (p probe) put(name, body string) *s3.PutObjectOutput {
+	in := &s3.PutObjectInput{Bucket: &p.Bucket.Name, Key: new(p.id + "/" + name), Body: strings.NewReader(body)}
+	return testkit.Must(p.Bucket.Client.PutObject(p.ctx, in))
+}
+
+func (p probe) get(name string) string {
+	return string(testkit.Must(p.Bucket.Get(p.ctx, p.id+"/"+name)))
+}
+
+// list stores five objects, and gives name:size for those on each page of two.
+func (p probe) list(after string) (pages [][]string) {
+	for _, name := range []string{"a0", "9", "a", "10", "B"} {
+		p.put(name, name)
+	}
+	in := &s3.ListObjectsV2Input{Bucket: &p.Bucket.Name, Prefix: new(p.id + "/"), MaxKeys: new(int32(2))}
+	if after != "" {
+		in.StartAfter = new(p.id + "/" + after)
+	}
+	paginator := s3.NewListObjectsV2Paginator(p.Bucket.Client, in)
+	// A server that lets StartAfter override the page's token would never end.
+	for paginator.HasMorePages() && len(pages) < 5 {
+		var names []string
+		for _, object := range testkit.Must(paginator.NextPage(p.ctx)).Contents {
+			names = append(names, fmt.Sprint(path.Base(*object.Key), ":", *object.Size))
+		}
+		pages = append(pages, names)
+	}
+	return pages
 }
 
 func (p probe) secret(stage string) secrets.Version {

@@ -6,20 +6,23 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/calhook/calhook/internal/bucket"
 	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/testkit/lambdarun"
 	"github.com/calhook/calhook/internal/vendors"
+	"github.com/calhook/calhook/pkg/dedupe"
 )
 
 // transformed is the template as CloudFormation will see it.
@@ -37,44 +40,6 @@ func transformed(t *testing.T, c checkout) testkit.Node {
 	return testkit.ReadTemplate(path)
 }
 
-// needs runs a function with the template's description of its vendor, and lists
-// the calls and key prefixes that it used.
-func needs(t *testing.T, v vendors.Vendor, function testkit.Node) (grants, keys []string) {
-	standIn := standin.New(v)
-	server := serve(t, standIn)
-	cmd := command(v, server.URL)
-	spec := function.At("Properties.Environment.Variables.VENDOR")
-	if spec.Value != nil {
-		cmd.Path = filepath.Join(binaries, "receiver")
-		cmd.Env = append(cmd.Env, "VENDOR="+spec.String())
-	}
-	expect(t, start(t, cmd), sample(v, "ev"), accepted)
-
-	ledger := "dynamodb:%s map[Fn::GetAtt:[Ledger Arn]]"
-	for operation := range standIn.Usage().Calls {
-		switch {
-		case strings.Contains(operation, "Secret"):
-			grants = append(grants, fmt.Sprintf("secretsmanager:%s map[Ref:%sSigningSecret]", operation, v.Resource("")))
-		case strings.Contains(operation, "Message"):
-			grants = append(grants, fmt.Sprintf("sqs:%s map[Fn::GetAtt:[%sQueue Arn]]", operation, v.Resource("")))
-		default:
-			grants = append(grants, fmt.Sprintf(ledger, operation))
-		}
-	}
-	// Lambda writes the log in the function's name.
-	for _, action := range []string{"CreateLogStream", "PutLogEvents"} {
-		grants = append(grants, "logs:"+action+" map[Fn::GetAtt:[FunctionLogs Arn]]")
-	}
-
-	client := testkit.Open(stack.LocalSDK(server.URL)).Ledger.Client
-	for _, it := range testkit.Must(client.Scan(t.Context(), &dynamodb.ScanInput{TableName: new(standin.Table)})).Items {
-		pk := it["pk"].(*types.AttributeValueMemberS).Value
-		keys = append(keys, pk[:strings.LastIndex(pk, "#")]+"#*")
-	}
-	slices.Sort(grants)
-	return grants, keys
-}
-
 func TestSAMTransformGrantsExactlyWhatIsCalled(t *testing.T) {
 	for _, vendorsFile := range []string{"default-vendors.toml", "other-vendors.toml"} {
 		t.Run(vendorsFile, func(t *testing.T) { checkGrants(t, newCheckout(t, vendorsFile)) })
@@ -84,39 +49,123 @@ func TestSAMTransformGrantsExactlyWhatIsCalled(t *testing.T) {
 func checkGrants(t *testing.T, c checkout) {
 	root := transformed(t, c)
 	checkProperties(t, root)
-	if roles := root.OfType("AWS::IAM::Role"); len(roles) != len(c.vendors) {
+	if roles := root.OfType("AWS::IAM::Role"); len(roles) != len(c.vendors)+1 {
 		t.Errorf("the roles are %v", slices.Collect(maps.Keys(roles)))
 	}
 	for _, v := range c.vendors {
-		function, role := root.At("Resources."+v.Resource("Function")), root.At("Resources."+v.Resource("Role")+".Properties")
+		function := root.At("Resources." + v.Resource("Function"))
 		wiring := fmt.Sprint(function.At("Type"), function.At("Properties.Role"),
 			function.At("Properties.Environment.Variables.QUEUE_URL"), function.At("Properties.Environment.Variables.SECRET_ID"))
 		if want := fmt.Sprintf("AWS::Lambda::Function map[Fn::GetAtt:[%[1]sRole Arn]] map[Ref:%[1]sQueue] map[Ref:%[1]sSigningSecret]", v.Resource("")); wiring != want {
 			t.Errorf("%s is wired as %s", v.Name, wiring)
 		}
-		if role.At("ManagedPolicyArns").Value != nil {
-			t.Errorf("%s has a managed policy", v.Name)
-		}
+		checkRole(t, root, v.Resource("Role"), receiverNeeds(t, v, function))
+	}
 
-		wantGrants, wantKeys := needs(t, v, function)
-		var grants []string
-		for _, policy := range role.At("Policies").Items() {
-			for _, s := range policy.At("PolicyDocument.Statement").Items() {
-				if len(s.At("Action").Items()) == 0 || s.At("Effect").Value != "Allow" {
-					t.Errorf("this test cannot read %s", s)
-				}
-				for _, action := range s.At("Action").Items() {
-					grants = append(grants, fmt.Sprint(action, s.At("Resource")))
-					keys := s.At("Condition.ForAllValues:StringLike.dynamodb:LeadingKeys").String()
-					if strings.HasPrefix(action.String(), "dynamodb:") && keys != fmt.Sprint(wantKeys) {
-						t.Errorf("%s may %s the keys %s, and uses %s", v.Name, action, keys, wantKeys)
-					}
-				}
-			}
+	sweeper := root.At("Resources.SweeperFunction")
+	schedule := root.At("Resources.SweeperFunctionMinute.Properties")
+	wiring := fmt.Sprint(sweeper.At("Properties.Role"), schedule.At("ScheduleExpression"), schedule.At("Targets").Items()[0].At("Arn"))
+	if wiring != "map[Fn::GetAtt:[SweeperRole Arn]] rate(1 minute) map[Fn::GetAtt:[SweeperFunction Arn]]" {
+		t.Errorf("the sweeper is wired as %s", wiring)
+	}
+	checkRole(t, root, "SweeperRole", sweeperNeeds(t, c.vendors, sweeper))
+}
+
+// receiverNeeds gives a function a small event, a large one and a forgery.
+func receiverNeeds(t *testing.T, v vendors.Vendor, function testkit.Node) needs {
+	w := &witness{next: standin.New(v), vendors: vendors.List{v}, folders: 2}
+	cmd := command(v, serve(t, w).URL)
+	spec := function.At("Properties.Environment.Variables.VENDOR")
+	if spec.Value != nil {
+		cmd.Path = filepath.Join(binaries, "receiver")
+		cmd.Env = append(cmd.Env, "VENDOR="+spec.String())
+	}
+	f := start(t, cmd)
+	expect(t, f, sample(v, "small"), accepted)
+
+	large := play{vendor: v}
+	large.ID, large.Type, large.At, large.Secrets = "large", "a.type", time.Now(), []string{v.ExampleSecret()}
+	large.padTo(2 << 20)
+	expect(t, f, testkit.Sign(v, large.Delivery).Encode(v.Path(), time.Now(), false), accepted)
+	large.Secrets = []string{"whsec_b3RoZXI="}
+	expect(t, f, testkit.Sign(v, large.Delivery).Encode(v.Path(), time.Now(), false), "400 bad_signature")
+	return w.needs()
+}
+
+// sweeperNeeds gives the sweeper the template's queues, and a large pending record of each vendor.
+func sweeperNeeds(t *testing.T, list vendors.List, function testkit.Node) needs {
+	standIn := standin.New(list...)
+	account := testkit.Open(stack.LocalSDK(serve(t, standIn).URL))
+	// It serves every vendor, so its grants stop at the first folder.
+	w := &witness{next: standIn, vendors: list, folders: 1}
+	endpoint := serve(t, w).URL
+
+	queues := function.At("Properties.Environment.Variables.QUEUE_URLS.Fn::Sub").String()
+	for _, v := range list {
+		queues = strings.ReplaceAll(queues, "${"+v.Resource("Queue")+"}", standin.QueueURL(endpoint, v.Name))
+		r := dedupe.Record{
+			Key: dedupe.Key{Vendor: v.Name, ID: "ev"}, ReceivedAt: time.Now().Add(-2 * time.Minute),
+			Object: bucket.Bodies.NewKey(v.Name, "ev"), ObjectSize: 2 << 20,
 		}
-		slices.Sort(grants)
-		if diff := cmp.Diff(wantGrants, grants); diff != "" {
-			t.Errorf("%s, -called +granted:\n%s", v.Name, diff)
+		testkit.Check(t, account.Bucket.Put(t.Context(), r.Object, make([]byte, r.ObjectSize)))
+		account.Store(r)
+	}
+
+	cmd := exec.Command(filepath.Join(binaries, "sweeper"))
+	cmd.Env = append(lambdarun.Env("Sweeper", endpoint), "TABLE_NAME="+standin.Table, "BUCKET="+standin.Bucket, "QUEUE_URLS="+queues)
+	testkit.Must(start(t, cmd).Invoke([]byte("{}")))
+	for _, v := range list {
+		queued := account.Drain(v.Name)
+		if len(queued) != 1 || queued[0].Vendor != v.Name {
+			t.Errorf("the sweeper put %d messages in %s's queue, or another vendor's", len(queued), v.Name)
 		}
 	}
+	return w.needs()
 }
+
+func checkRole(t *testing.T, root testkit.Node, name string, used needs) {
+	role := root.At("Resources." + name + ".Properties")
+	if role.At("ManagedPolicyArns").Value != nil {
+		t.Errorf("%s has a managed policy", name)
+	}
+	var granted []string
+	for _, policy := range role.At("Policies").Items() {
+		for _, s := range policy.At("PolicyDocument.Statement").Items() {
+			grants := grantsOf(t, s)
+			granted = append(granted, grants...)
+
+			var usedKeys, allowedKeys []string
+			for _, grant := range grants {
+				usedKeys = append(usedKeys, used[grant]...)
+			}
+			for _, key := range s.At("Condition.ForAllValues:StringLike.dynamodb:LeadingKeys").Items() {
+				allowedKeys = append(allowedKeys, key.String())
+			}
+			if diff := cmp.Diff(sortedSet(usedKeys), sortedSet(allowedKeys)); diff != "" {
+				t.Errorf("%s, the keys of %s, -used +allowed:\n%s", name, s.At("Action"), diff)
+			}
+		}
+	}
+	if diff := cmp.Diff(slices.Sorted(maps.Keys(used)), sortedSet(granted)); diff != "" {
+		t.Errorf("%s, -called +granted:\n%s", name, diff)
+	}
+}
+
+// grantsOf pairs each action of a statement with each of its resources.
+func grantsOf(t *testing.T, s testkit.Node) (grants []string) {
+	if len(s.At("Action").Items()) == 0 || s.At("Effect").Value != "Allow" {
+		t.Errorf("this test cannot read %s", s)
+	}
+	resources := s.At("Resource").Items()
+	if resources == nil {
+		resources = []testkit.Node{s.At("Resource")}
+	}
+	for _, action := range s.At("Action").Items() {
+		for _, resource := range resources {
+			grants = append(grants, fmt.Sprint(action, resource))
+		}
+	}
+	return grants
+}
+
+func sortedSet(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
