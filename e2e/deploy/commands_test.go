@@ -107,19 +107,30 @@ func (c *checkout) documentedActions() []string {
 // becomeUser makes calhook run as a new IAM user, who may do nothing yet.
 func (c *checkout) becomeUser() {
 	c.t.Helper()
-	_, err := iamClient.CreateUser(c.t.Context(), &iam.CreateUserInput{UserName: &c.stack})
+	id, secret := c.newUser(c.stack)
+	c.env = []string{"AWS_ACCESS_KEY_ID=" + id, "AWS_SECRET_ACCESS_KEY=" + secret}
+}
+
+// newUser returns the access key of a new IAM user.
+func (c *checkout) newUser(name string) (id, secret string) {
+	c.t.Helper()
+	_, err := iamClient.CreateUser(c.t.Context(), &iam.CreateUserInput{UserName: &name})
 	must(c.t, err)
-	out, err := iamClient.CreateAccessKey(c.t.Context(), &iam.CreateAccessKeyInput{UserName: &c.stack})
+	out, err := iamClient.CreateAccessKey(c.t.Context(), &iam.CreateAccessKeyInput{UserName: &name})
 	must(c.t, err)
-	c.env = []string{"AWS_ACCESS_KEY_ID=" + *out.AccessKey.AccessKeyId, "AWS_SECRET_ACCESS_KEY=" + *out.AccessKey.SecretAccessKey}
+	return *out.AccessKey.AccessKeyId, *out.AccessKey.SecretAccessKey
 }
 
 func (c *checkout) allowUser(actions []string) {
 	c.t.Helper()
 	list, err := json.Marshal(actions)
 	must(c.t, err)
-	policy := `{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Resource": "*", "Action": ` + string(list) + `}]}`
-	_, err = iamClient.PutUserPolicy(c.t.Context(),
-		&iam.PutUserPolicyInput{UserName: &c.stack, PolicyName: aws.String("operate"), PolicyDocument: &policy})
+	c.setUserPolicy(c.stack, `{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Resource": "*", "Action": `+string(list)+`}]}`)
+}
+
+func (c *checkout) setUserPolicy(user, policy string) {
+	c.t.Helper()
+	_, err := iamClient.PutUserPolicy(c.t.Context(),
+		&iam.PutUserPolicyInput{UserName: &user, PolicyName: aws.String("operate"), PolicyDocument: &policy})
 	must(c.t, err)
 }

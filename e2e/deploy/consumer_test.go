@@ -20,25 +20,31 @@ func TestConsumer(t *testing.T) {
 	c.sam("build").exits(0)
 	c.deploy().exits(0)
 	table := c.resource("ConsumerTable")
+	secret := c.setSecret(calberry)
 
-	equal(t, "the answer", c.deliver(calberry, "ev_1", c.setSecret(calberry)), "200 accepted")
-	eventually(t, "the event's row", func() bool { return len(c.rows(table)) > 0 })
-	equal(t, "the rows", c.rows(table),
-		[]map[string]string{{"pk": "event#calberry#ev_1", "event_type": "booking.created", "replay_id": ""}})
+	for id, size := range map[string]int{"ev_small": 200, "ev_400kb": 400_000, "ev_4mib": 4 << 20} {
+		body := calberry.bodyOfSize(id, size)
+		want := map[string]string{"pk": "event#calberry#" + id, "event_type": "booking.created", "body_sha256": digest(body), "replay_id": ""}
+		row := func() map[string]string { return c.rows(table)[want["pk"]] }
 
-	// The replay is in the event's group, so it arrives only if the first message was settled.
-	replay := c.replay(calberry, "ev_1")
-	eventually(t, "the replay", func() bool { return c.rows(table)[0]["replay_id"] != "" })
-	equal(t, "the rows after a replay", c.rows(table),
-		[]map[string]string{{"pk": "event#calberry#ev_1", "event_type": "booking.created", "replay_id": replay}})
+		equal(t, "the answer to "+id, c.deliverBody(calberry, id, body, secret), "200 accepted")
+		eventually(t, "the row of "+id, func() bool { return row() != nil })
+		equal(t, "the row", row(), want)
+
+		// The replay is in the event's group, so it arrives only if the first message was settled.
+		want["replay_id"] = c.replay(calberry, id)
+		eventually(t, "the replay of "+id, func() bool { return row()["replay_id"] != "" })
+		equal(t, "the row after a replay", row(), want)
+	}
+	equal(t, "the number of rows", len(c.rows(table)), 3)
 }
 
-// rows returns the string attributes of each item in a table.
-func (c *checkout) rows(table string) []map[string]string {
+// rows returns the string attributes of each item in a table, by its pk.
+func (c *checkout) rows(table string) map[string]map[string]string {
 	c.t.Helper()
 	out, err := tableClient.Scan(c.t.Context(), &dynamodb.ScanInput{TableName: &table})
 	must(c.t, err)
-	var rows []map[string]string
+	rows := map[string]map[string]string{}
 	for _, item := range out.Items {
 		row := map[string]string{}
 		for name, value := range item {
@@ -46,7 +52,7 @@ func (c *checkout) rows(table string) []map[string]string {
 				row[name] = text.Value
 			}
 		}
-		rows = append(rows, row)
+		rows[row["pk"]] = row
 	}
 	return rows
 }

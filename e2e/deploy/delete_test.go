@@ -11,12 +11,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 )
 
 // holdsData is what must outlive a stack, and never be replaced. It is sorted.
 var holdsData = []string{
+	"Bucket",
 	"CalSparkDeadLetterQueue", "CalSparkQueue", "CalSparkSigningSecret",
 	"CalberryDeadLetterQueue", "CalberryQueue", "CalberrySigningSecret",
 	"Ledger",
@@ -25,12 +27,18 @@ var holdsData = []string{
 func TestDelete(t *testing.T) {
 	t.Parallel()
 	c := deployed(t)
+	c.stopSchedule()
 	secret := c.setSecret(calberry)
+	large := calberry.bodyOfSize("ev_large", 2<<20)
 	equal(t, "the answer", c.deliver(calberry, "ev_1", secret), "200 accepted")
+	equal(t, "the answer to a large body", c.deliverBody(calberry, "ev_large", large, secret), "200 accepted")
+	equal(t, "the answer to a forgery", c.deliver(calberry, "ev_forged", newSecret()), "400 bad_signature")
 	outputs := c.outputs()
 	role := c.resource("CalberryRole")
 	rows := c.rows(outputs["TableName"])
-	equal(t, "the number of records", len(rows), 1)
+	equal(t, "the number of records", len(rows), 2)
+	objects := c.objects(outputs["BucketName"], "")
+	equal(t, "the number of objects: a body, its message's copy and a refusal", len(objects), 3)
 
 	c.delete().exits(0)
 
@@ -51,15 +59,13 @@ func TestDelete(t *testing.T) {
 	stored, err := secretClient.GetSecretValue(t.Context(), &secretsmanager.GetSecretValueInput{SecretId: &secretID})
 	must(t, err)
 	equal(t, "the retained secret", *stored.SecretString, secret)
-	var bodies []string
-	for _, m := range c.drain(outputs["CalberryQueueUrl"]) {
-		bodies = append(bodies, string(m.Body))
-	}
-	equal(t, "the retained queue", bodies, []string{calberry.body("ev_1")})
+	equal(t, "the retained bucket", c.objects(outputs["BucketName"], ""), objects)
+	equal(t, "the retained queue", c.digests(outputs["CalberryQueueUrl"]),
+		map[string][]string{"ev_1": {digest(calberry.body("ev_1"))}, "ev_large": {digest(large)}})
 }
 
-// stores asks each service, not CloudFormation, for the stack's tables, queues and secrets. It returns their
-// logical ids, which the emulator puts in names as <stack>-<logical id>-<suffix>.
+// stores asks each service, not CloudFormation, for the stack's tables, queues, secrets and buckets. It returns
+// their logical ids, which the emulator puts in names as <stack>-<logical id>-<suffix>.
 func (c *checkout) stores() []string {
 	c.t.Helper()
 	tables, err := tableClient.ListTables(c.t.Context(), &dynamodb.ListTablesInput{})
@@ -76,6 +82,13 @@ func (c *checkout) stores() []string {
 	must(c.t, err)
 	for _, secret := range secrets.SecretList {
 		names = append(names, *secret.Name)
+	}
+
+	buckets, err := bucketClient.ListBuckets(c.t.Context(), &s3.ListBucketsInput{})
+	must(c.t, err)
+	for _, bucket := range buckets.Buckets {
+		// A bucket's name is all in lower case.
+		names = append(names, strings.Replace(*bucket.Name, "-bucket-", "-Bucket-", 1))
 	}
 
 	var logicalIDs []string

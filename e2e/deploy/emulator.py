@@ -112,9 +112,12 @@ def set_leading_keys() -> None:
     def with_leading_keys(body: bytes) -> Properties:
         keys: Properties = context(body)
         request = json.loads(body or b"{}")
-        item = request.get("Item") or request.get("Key") or {}
-        if "pk" in item:
-            keys["dynamodb:LeadingKeys"] = [item["pk"]["S"]]
+        items = [request.get("Item") or request.get("Key") or {}]
+        for batch in request.get("RequestItems", {}).values():
+            items += batch["Keys"]
+        leading = [item["pk"]["S"] for item in items if "pk" in item]
+        if leading:
+            keys["dynamodb:LeadingKeys"] = leading
         return keys
 
     iam_actions.dynamodb_service_context = with_leading_keys

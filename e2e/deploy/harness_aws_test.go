@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
@@ -30,7 +31,10 @@ var (
 	iamClient    = iam.NewFromConfig(owner)
 	secretClient = secretsmanager.NewFromConfig(owner)
 	queueClient  = sqs.NewFromConfig(owner)
+	bucketClient = s3.NewFromConfig(owner, pathStyle)
 )
+
+func pathStyle(o *s3.Options) { o.UsePathStyle = true }
 
 func (c *checkout) describe() types.Stack {
 	c.t.Helper()
@@ -64,6 +68,18 @@ func (c *checkout) resource(logicalID string) string {
 		&cloudformation.DescribeStackResourceInput{StackName: &c.stack, LogicalResourceId: &logicalID})
 	must(c.t, err)
 	return *out.StackResourceDetail.PhysicalResourceId
+}
+
+// objects returns the keys in a bucket that start with prefix.
+func (c *checkout) objects(bucket, prefix string) []string {
+	c.t.Helper()
+	out, err := bucketClient.ListObjectsV2(c.t.Context(), &s3.ListObjectsV2Input{Bucket: &bucket, Prefix: &prefix})
+	must(c.t, err)
+	var keys []string
+	for _, object := range out.Contents {
+		keys = append(keys, *object.Key)
+	}
+	return keys
 }
 
 // drain receives and deletes all that a queue holds, and sorts it by event id.

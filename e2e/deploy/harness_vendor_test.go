@@ -4,6 +4,7 @@ package deploy
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -79,6 +80,38 @@ func (c *checkout) deliverAt(v vendor, id, secret string, signed time.Time) stri
 	c.t.Helper()
 	body := v.body(id)
 	return c.post(v, body, v.headers(id, verify.Sign([]byte(body), signed, secret)))
+}
+
+// deliverBody is deliver for a body of the story's own.
+func (c *checkout) deliverBody(v vendor, id, body, secret string) string {
+	c.t.Helper()
+	return c.post(v, body, v.headers(id, verify.Sign([]byte(body), time.Now(), secret)))
+}
+
+// bodyOfSize fills the vendor's body with text that barely compresses.
+func (v vendor) bodyOfSize(id string, size int) string {
+	body := v.body(id)
+	missing := size - len(body)
+	var pad strings.Builder
+	for pad.Len() < missing {
+		pad.WriteString(rand.Text())
+	}
+	return strings.Replace(body, "Zoë", "Zoë"+pad.String()[:missing], 1)
+}
+
+// digest stands for a body that is too long to print.
+func digest(body string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(body)))
+}
+
+// digests drains a queue, and returns the digests of each event's messages.
+func (c *checkout) digests(queueURL string) map[string][]string {
+	c.t.Helper()
+	found := map[string][]string{}
+	for _, m := range c.drain(queueURL) {
+		found[m.EventID] = append(found[m.EventID], digest(string(m.Body)))
+	}
+	return found
 }
 
 func (c *checkout) post(v vendor, body string, headers map[string]string) string {

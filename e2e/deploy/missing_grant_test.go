@@ -14,6 +14,7 @@ import (
 func TestMissingGrant(t *testing.T) {
 	t.Parallel()
 	c := deployed(t)
+	c.stopSchedule()
 	secret := c.setSecret(calberry)
 
 	for _, grant := range []struct{ id, text, instead string }{
@@ -47,13 +48,7 @@ func TestMissingGrant(t *testing.T) {
 func (c *checkout) editRole(logicalID, old, replacement string) (restore func()) {
 	c.t.Helper()
 	role := c.resource(logicalID)
-	list, err := iamClient.ListRolePolicies(c.t.Context(), &iam.ListRolePoliciesInput{RoleName: &role})
-	must(c.t, err)
-	name := list.PolicyNames[0]
-	out, err := iamClient.GetRolePolicy(c.t.Context(), &iam.GetRolePolicyInput{RoleName: &role, PolicyName: &name})
-	must(c.t, err)
-	policy, err := url.PathUnescape(*out.PolicyDocument)
-	must(c.t, err)
+	name, policy := c.policyOf(role)
 	contains(c.t, policy, old)
 
 	put := func(document string) {
@@ -63,4 +58,20 @@ func (c *checkout) editRole(logicalID, old, replacement string) (restore func())
 	}
 	put(strings.ReplaceAll(policy, old, replacement))
 	return func() { put(policy) }
+}
+
+// policyOf returns a role's one policy.
+func (c *checkout) policyOf(role string) (name, document string) {
+	c.t.Helper()
+	list, err := iamClient.ListRolePolicies(c.t.Context(), &iam.ListRolePoliciesInput{RoleName: &role})
+	must(c.t, err)
+	if len(list.PolicyNames) != 1 {
+		c.t.Fatalf("%s has the policies %v, want one", role, list.PolicyNames)
+	}
+	name = list.PolicyNames[0]
+	out, err := iamClient.GetRolePolicy(c.t.Context(), &iam.GetRolePolicyInput{RoleName: &role, PolicyName: &name})
+	must(c.t, err)
+	document, err = url.PathUnescape(*out.PolicyDocument)
+	must(c.t, err)
+	return name, document
 }

@@ -24,6 +24,8 @@ func TestUpgrade(t *testing.T) {
 	restore := released.editRole("CalberryRole", `"sqs:SendMessage"`, `"sqs:GetQueueUrl"`)
 	equal(t, "an unsent event", released.deliver(calberry, "ev_pending", current["calberry"]), "503 storage_unavailable")
 	restore()
+	released.ageRecord(calberry, "ev_pending", 72*time.Hour)
+	equal(t, "the released ledger", released.rows(released.output("TableName"))["calberry#ev_pending"]["state"], "pending")
 	before := released.outputs()
 	subscription := released.resource("AlarmSubscription")
 
@@ -39,10 +41,18 @@ func TestUpgrade(t *testing.T) {
 	}
 	equal(t, "the alarms' subscription", c.resource("AlarmSubscription"), subscription)
 
-	equal(t, "Calberry's ledger", c.ledger(calberry), map[string]string{"ev_1": "queued", "ev_pending": "pending"})
+	// Nothing here starts the sweeper but the template's own schedule.
+	table := after["TableName"]
+	if !within(3*time.Minute, func() bool { return c.rows(table)["sweep#calberry"] != nil }) {
+		t.Fatal("the schedule did not run the sweeper")
+	}
+	equal(t, "the record after the first run", c.rows(table)["calberry#ev_pending"]["state"], "queued")
+	equal(t, "Calberry's waiting messages", c.queued(calberry), []string{"ev_1", "ev_pending"})
+	equal(t, "CalSpark's waiting messages", c.queued(calspark), []string{"ev_1"})
+
+	equal(t, "Calberry's ledger", c.ledger(calberry), map[string]string{"ev_1": "queued", "ev_pending": "queued"})
 	equal(t, "CalSpark's ledger", c.ledger(calspark), map[string]string{"ev_1": "queued"})
 	for _, v := range vendors {
-		equal(t, v.name+"'s waiting messages", c.queued(v), []string{"ev_1"})
 		equal(t, v.name+"'s stored body", c.calhook("events", "show", v.name, "ev_1", "--body").exits(0).stdout, v.body("ev_1"))
 		equal(t, v.name+": a retry from before", c.deliver(v, "ev_1", current[v.name]), "200 duplicate")
 		equal(t, v.name+": the current secret", c.deliver(v, "ev_2", current[v.name]), "200 accepted")
@@ -50,7 +60,4 @@ func TestUpgrade(t *testing.T) {
 		c.replay(v, "ev_1")
 		equal(t, v.name+"'s new messages", c.queued(v), []string{"ev_1", "ev_2", "ev_3"})
 	}
-
-	c.calhook("events", "replay", "calberry", "--state", "pending", "--yes").exits(0)
-	equal(t, "the finished event", c.queued(calberry), []string{"ev_pending"})
 }

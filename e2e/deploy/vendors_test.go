@@ -37,6 +37,8 @@ func TestOtherVendors(t *testing.T) {
 		equal(t, name+"'s queue", c.waiting(c.output(title+"QueueUrl")), []string{name + " ev_1"})
 	}
 	equal(t, "the other CalSpark account's secret", away.send("calspark-uk", "ev_2", "--secret", secrets["calspark"]), "400 bad_signature")
+	contains(t, away.onStack("doctor").exits(1).stdout, "calhook secret set calspark-uk")
+	equal(t, "its own secret", away.send("calspark-uk", "ev_2"), "200 accepted")
 	contains(t, away.onStack("events", "show", "acme", "ev_1").exits(0).stdout, "sample.created")
 	away.onStack("events", "replay", "acme", "ev_1", "--yes").exits(0)
 	equal(t, "the replay", c.waiting(c.output("AcmeQueueUrl")), []string{"acme ev_1"})

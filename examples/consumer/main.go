@@ -4,7 +4,9 @@ package main
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"log"
 	"os"
 
@@ -41,9 +43,10 @@ func (c consumer) handle(ctx context.Context, m message.Message) error {
 	put := &dynamodb.PutItemInput{
 		TableName: &c.table,
 		Item: map[string]types.AttributeValue{
-			"pk":         text("event#" + m.Vendor + "#" + m.EventID),
-			"event_type": text(m.EventType),
-			"replay_id":  text(m.ReplayID),
+			"pk":          text("event#" + m.Vendor + "#" + m.EventID),
+			"event_type":  text(m.EventType),
+			"body_sha256": text(fmt.Sprintf("%x", sha256.Sum256(m.Body))),
+			"replay_id":   text(m.ReplayID),
 		},
 		// A repeat of the delivery changes nothing.
 		ConditionExpression: aws.String("attribute_not_exists(pk)"),
