@@ -60,7 +60,7 @@ test-sam: docker sam ## Run the events and scenarios through the SAM CLI (Docker
 test-moto: .venv/moto/bin/moto_server ## Run the scenarios and the contract against moto (Python)
 	go test -tags moto -count=1 -v -run Moto ./e2e
 
-test-vendors: $(PYTHON_MAKERS) $(NODE_MAKERS) ## Test each preset against its vendor's own library (Python, Node.js)
+test-vendors: $(PYTHON_MAKERS) $(NODE_MAKERS) ## Test each preset against its vendor's own library, and large messages against AWS's (Python, Node.js)
 	go test -tags makers -count=1 -v -run Makers ./e2e
 
 test-deploy: sam $(MINISTACK) bin/release.tar ## Deploy, upgrade and delete with the SAM CLI on an emulator (Linux, Python); ARGS adds flags

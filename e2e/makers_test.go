@@ -210,7 +210,7 @@ func (r rotated) expect(id string, request gateway.Request, want string) {
 type signer func(t *testing.T, input string, args ...string) gateway.Request
 
 func calhookEvent(t *testing.T, input string, args ...string) gateway.Request {
-	return testkit.Must(gateway.Decode(runCalhook(t, input, append([]string{"event"}, args...))))
+	return testkit.Must(gateway.Decode(runCalhook(t, input, append([]string{"event"}, args...)), 4<<20))
 }
 
 func calhookSend(t *testing.T, input string, args ...string) gateway.Request {
