@@ -10,6 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
 	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/testkit"
@@ -47,5 +50,12 @@ func TestMakersExtendedClientReadsTheWholeBody(t *testing.T) {
 		if !bytes.Equal(got, body) {
 			t.Errorf("%s: it read %d bytes: %.200q", id, len(got), got)
 		}
+	}
+
+	left := testkit.Must(account.SQS.GetQueueAttributes(t.Context(), &sqs.GetQueueAttributesInput{
+		QueueUrl: new(account.QueueURL(v.Name)), AttributeNames: []types.QueueAttributeName{"All"},
+	})).Attributes
+	if left["ApproximateNumberOfMessages"] != "0" || left["ApproximateNumberOfMessagesNotVisible"] != "0" {
+		t.Errorf("it did not delete every message: %v", left)
 	}
 }

@@ -110,7 +110,8 @@ func (q *queue) receive(limit int, hideFor time.Duration) (taken []*stored) {
 			}
 			m.receives++
 			m.visibleAt = now.Add(hideFor)
-			m.receipt = m.id + "/" + rand.Text()
+			// SQS's have no hyphen, and AWS's Python extended client cuts one at its last.
+			m.receipt = strings.ReplaceAll(m.id, "-", "+") + "/" + rand.Text()
 			taken = append(taken, m)
 		}
 	}
@@ -123,6 +124,7 @@ func (q *queue) held(receipt string) (*stored, error) {
 	if !ok {
 		return nil, fail("ReceiptHandleIsInvalid", "this is not a receipt handle")
 	}
+	id = strings.ReplaceAll(id, "+", "-")
 	if e, ok := q.byID[id]; ok && e.Value.(*stored).receipt == receipt {
 		return e.Value.(*stored), nil
 	}
