@@ -18,6 +18,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/calhook/calhook/internal/boot"
 	"github.com/calhook/calhook/internal/local/dev"
 	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/receiver"
@@ -83,7 +84,7 @@ func seed(ts *testscript.TestScript, _ bool, args []string) {
 	unquote := func(s string) string { return testkit.Must(strconv.Unquote(`"` + s + `"`)) }
 	r := dedupe.Record{Key: dedupe.Key{Vendor: args[0], ID: unquote(args[1])}, Type: args[2], State: dedupe.State(args[3])}
 	r.ReceivedAt = testkit.Must(time.Parse(time.RFC3339, args[4]))
-	r.ExpiresAt = r.ReceivedAt.Add(receiver.DefaultRetention)
+	r.ExpiresAt = r.ReceivedAt.Add(boot.DefaultRetention)
 	if len(args) > 5 {
 		r.Body = dedupe.Compress([]byte(unquote(args[5])))
 	}

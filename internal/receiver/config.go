@@ -11,13 +11,6 @@ import (
 	"github.com/calhook/calhook/pkg/verify"
 )
 
-const (
-	day = 24 * time.Hour
-
-	// DefaultRetention is how long a record is kept unless a setting says otherwise.
-	DefaultRetention = 30 * day
-)
-
 // Config is one function's settings.
 type Config struct {
 	Table, QueueURL, SecretID string
@@ -41,9 +34,8 @@ func LoadConfig(getenv func(string) string) (Config, error) {
 		SecretID: e.Required("SECRET_ID"),
 		Bucket:   e.Get("BUCKET"),
 		// The template stops at 300. More is for events/, whose time is fixed.
-		Tolerance: e.Duration("TOLERANCE_SECONDS", verify.DefaultTolerance, time.Second, 1, 1<<32),
-		// CalSpark can retry for seven days.
-		Retention:        e.Duration("RETENTION_DAYS", DefaultRetention, day, 8, 3650),
+		Tolerance:        e.Duration("TOLERANCE_SECONDS", verify.DefaultTolerance, time.Second, 1, 1<<32),
+		Retention:        e.Retention(),
 		KeepBodies:       e.Boolean("KEEP_BODIES", true),
 		SignatureHeaders: strings.Fields(e.Get("SIGNATURE_HEADERS")),
 	}

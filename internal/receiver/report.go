@@ -2,7 +2,6 @@ package receiver
 
 import (
 	"context"
-	"errors"
 	"io"
 	"log/slog"
 	"net/http"
@@ -15,7 +14,6 @@ import (
 	"github.com/calhook/calhook/internal/logline"
 	"github.com/calhook/calhook/internal/receiver/answer"
 	"github.com/calhook/calhook/internal/receiver/gateway"
-	"github.com/calhook/calhook/internal/receiver/hedge"
 	"github.com/calhook/calhook/internal/vendors"
 )
 
@@ -126,10 +124,7 @@ func LogTo(w io.Writer, function string) func(context.Context, *Report) {
 		}
 		if report.Cause != nil {
 			level = slog.LevelError
-			attrs = append(attrs, slog.String("cause", logline.Cause(report.Cause)))
-		}
-		if bug, ok := errors.AsType[*hedge.Panic](report.Cause); ok {
-			attrs = append(attrs, slog.String("stack", bug.Stack))
+			attrs = append(attrs, logline.Failure(report.Cause)...)
 		}
 		logger.LogAttrs(ctx, level, "", append(attrs, embed(report, function)...)...)
 	}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/go-json-experiment/json"
 
+	"github.com/calhook/calhook/internal/attr"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
@@ -62,8 +62,8 @@ func (p *Place) extend(until time.Time) {
 	p.Backlog = slices.Insert(p.Backlog, 0, added)
 }
 
-func placeKey(vendor string) map[string]types.AttributeValue {
-	return map[string]types.AttributeValue{"pk": &types.AttributeValueMemberS{Value: "sweep#" + vendor}}
+func placeKey(vendor string) attr.Item {
+	return attr.Item{"pk": attr.Text("sweep#" + vendor)}
 }
 
 // ReadPlace gives the zero Place if the sweeper has never run.
@@ -72,11 +72,10 @@ func ReadPlace(ctx context.Context, ledger dedupe.Ledger, vendor string) (p Plac
 	if err != nil {
 		return p, err
 	}
-	saved, ok := out.Item["place"].(*types.AttributeValueMemberS)
-	if !ok {
+	if out.Item == nil {
 		return p, nil
 	}
-	err = json.Unmarshal([]byte(saved.Value), &p)
+	err = json.Unmarshal([]byte(attr.TextOf(out.Item["place"])), &p)
 	if err != nil {
 		return p, fmt.Errorf("the item sweep#%s is damaged; delete it, and the sweeper starts again: %w", vendor, err)
 	}
@@ -89,8 +88,8 @@ func (p *Place) save(ctx context.Context, ledger dedupe.Ledger, vendor string) e
 		return err
 	}
 	item := placeKey(vendor)
-	item["v"] = &types.AttributeValueMemberN{Value: "1"}
-	item["place"] = &types.AttributeValueMemberS{Value: string(encoded)}
+	item["v"] = attr.Number(1)
+	item["place"] = attr.Text(string(encoded))
 	_, err = ledger.Client.PutItem(ctx, &dynamodb.PutItemInput{TableName: &ledger.Table, Item: item})
 	return err
 }

@@ -114,7 +114,7 @@ func (r Reader) decode(ctx context.Context, body string, attribute func(name str
 		return Message{}, fmt.Errorf("message's received_at attribute: %w", err)
 	}
 	if get("version") == pointerVersion {
-		m.Body, err = r.fetch(ctx, m.Body)
+		m.Body, err = r.fetch(ctx, m.Body, get(sizeAttribute))
 		if err != nil {
 			return Message{}, err
 		}

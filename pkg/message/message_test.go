@@ -134,4 +134,8 @@ func TestPointerFormat(t *testing.T) {
 	if diff := cmp.Diff(decoded, testkit.Must(message.FromLambda(r))); diff != "" {
 		t.Error(diff)
 	}
+	r.MessageAttributes["ExtendedPayloadSize"] = events.SQSMessageAttribute{DataType: "Number", StringValue: new("9")}
+	if got, err := message.FromLambda(r); err == nil {
+		t.Errorf("a body that was cut short gave %q", got.Body)
+	}
 }

@@ -24,6 +24,7 @@ import (
 // Its version differs, so that a consumer that knows no pointer fails loudly.
 const (
 	pointerVersion = "2"
+	sizeAttribute  = "ExtendedPayloadSize"
 	pointerClass   = "software.amazon.payloadoffloading.PayloadS3Pointer"
 
 	maxMessage = 1 << 20
@@ -55,7 +56,7 @@ func (m Message) PointerInput(queueURL, bucketName, key string) *sqs.SendMessage
 	m.Body, _ = json.Marshal([]any{pointerClass, pointer{bucketName, key}}) // only text
 	in := m.SendInput(queueURL)
 	in.MessageAttributes["version"] = types.MessageAttributeValue{DataType: aws.String("String"), StringValue: aws.String(pointerVersion)}
-	in.MessageAttributes["ExtendedPayloadSize"] = types.MessageAttributeValue{DataType: aws.String("Number"), StringValue: &size}
+	in.MessageAttributes[sizeAttribute] = types.MessageAttributeValue{DataType: aws.String("Number"), StringValue: &size}
 	return in
 }
 
@@ -72,7 +73,7 @@ var defaultClient = sync.OnceValues(func() (*s3.Client, error) {
 	return bucket.Open(sdk, "").Client, err
 })
 
-func (r Reader) fetch(ctx context.Context, body []byte) ([]byte, error) {
+func (r Reader) fetch(ctx context.Context, body []byte, size string) ([]byte, error) {
 	var parts [2]jsontext.Value
 	var p pointer
 	if json.Unmarshal(body, &parts) != nil || json.Unmarshal(parts[1], &p) != nil || p.Bucket == "" || p.Key == "" {
@@ -89,6 +90,9 @@ func (r Reader) fetch(ctx context.Context, body []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	whole, err := bucket.Bucket{Client: client, Name: p.Bucket}.Get(ctx, p.Key)
+	if err == nil && size != "" && size != strconv.Itoa(len(whole)) {
+		err = fmt.Errorf("it has %d bytes, not %q", len(whole), size)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("message's body is in s3://%s/%s: %w", p.Bucket, p.Key, err)
 	}
