@@ -3,6 +3,7 @@
 package resend
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -37,9 +38,11 @@ type Outcome struct {
 // A Sender works on one vendor's queue.
 type Sender struct {
 	Ledger   dedupe.Ledger
-	Bucket   bucket.Bucket
+	Bucket   bucket.Bucket // the ledger's
 	SQS      *sqs.Client
 	QueueURL string
+	// QueueBucket is the one that the queue's consumers may read, if that is another.
+	QueueBucket bucket.Bucket
 	// DryRun reports what would happen, and changes nothing.
 	DryRun bool
 }
@@ -130,7 +133,7 @@ func (s Sender) prepare(ctx context.Context, replayID string, r dedupe.Record) (
 	if s.DryRun {
 		return nil, outcome
 	}
-	input, err := Input(ctx, s.Bucket, m, s.QueueURL)
+	input, err := Input(ctx, cmp.Or(s.QueueBucket, s.Bucket), m, s.QueueURL)
 	if err != nil {
 		return nil, Outcome{r.ID, Failed, err}
 	}

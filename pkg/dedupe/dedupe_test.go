@@ -153,3 +153,30 @@ func TestClaimRefusesWhatCouldNotBeReadBack(t *testing.T) {
 		t.Errorf("it made these calls: %v", calls)
 	}
 }
+
+func TestLargeRecordsAmongSmallComeInOrderAndInSmallPages(t *testing.T) {
+	_, account := open()
+	large := make([]byte, 350<<10)
+	testkit.Must(rand.Read(large))
+	fill(account, 0, 350, dedupe.Compress([]byte("{}")))
+	fill(account, 350, 380, dedupe.Compress(large))
+	fill(account, 380, 900, dedupe.Compress([]byte("{}")))
+	n, pages := 0, 0
+	for page, err := range account.Ledger.List(t.Context(), dedupe.Query{Vendors: []string{"a", "b"}, Bodies: true}) {
+		size := 0
+		for _, r := range testkit.Must(page, err) {
+			if r.ID != fmt.Sprintf("%05d", n) {
+				t.Fatalf("%s came in place %d", r.ID, n)
+			}
+			n++
+			size += len(r.Body)
+		}
+		pages++
+		if size > 1<<20 {
+			t.Errorf("a page has %d bytes", size)
+		}
+	}
+	if n != 900 || pages > 100 {
+		t.Errorf("%d records in %d pages", n, pages)
+	}
+}

@@ -100,11 +100,15 @@ func filterByType(input *dynamodb.QueryInput, q Query) {
 	input.FilterExpression = aws.String("#type IN (" + strings.Join(names, ", ") + ")")
 }
 
-// fill reads on in every shard that has run out, all at once.
+// fill reads on once a shard has run out. Those that soon would are read at the
+// same time, so that the shards do not take turns to wait.
 func fill(ctx context.Context, cursors []*cursor) error {
+	if !slices.ContainsFunc(cursors, (*cursor).hungry) {
+		return nil
+	}
 	var reads errgroup.Group
 	for _, c := range cursors {
-		if c.hungry() {
+		if !c.done && len(c.page) < int(*c.input.Limit)/2 {
 			reads.Go(func() error { return c.read(ctx) })
 		}
 	}
@@ -114,7 +118,7 @@ func fill(ctx context.Context, cursors []*cursor) error {
 func (c *cursor) hungry() bool { return len(c.page) == 0 && !c.done }
 
 func (c *cursor) read(ctx context.Context) error {
-	for c.hungry() { // a filter can empty a page
+	for first := true; first || c.hungry(); first = false { // a filter can empty a page
 		out, err := c.client.Query(ctx, &c.input)
 		if err != nil {
 			return err

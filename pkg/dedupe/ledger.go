@@ -57,6 +57,19 @@ func (l Ledger) Confirm(ctx context.Context, k Key) error {
 	return err
 }
 
+// Erase removes an event's body from its record, if it has one. The event stays
+// a duplicate. A body in the bucket is the caller's to delete.
+func (l Ledger) Erase(ctx context.Context, k Key) error {
+	_, err := conditionHeld(l.Client.UpdateItem(ctx, &dynamodb.UpdateItemInput{
+		TableName:                &l.Table,
+		Key:                      k.encode(),
+		UpdateExpression:         aws.String("REMOVE body, #object, #size"),
+		ConditionExpression:      aws.String("attribute_exists(pk)"),
+		ExpressionAttributeNames: map[string]string{"#object": "object", "#size": "size"},
+	}))
+	return err
+}
+
 // Pin ties the digest of a request's signed bytes to one event id, at least
 // until the given time. It reports false if another id has them.
 func (l Ledger) Pin(ctx context.Context, k Key, digest []byte, until time.Time) (bool, error) {
@@ -77,7 +90,7 @@ func (l Ledger) Pin(ctx context.Context, k Key, digest []byte, until time.Time) 
 	}))
 }
 
-func conditionHeld(_ *dynamodb.PutItemOutput, err error) (bool, error) {
+func conditionHeld[Output any](_ Output, err error) (bool, error) {
 	if _, failed := errors.AsType[*types.ConditionalCheckFailedException](err); failed {
 		return false, nil
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"iter"
-	"slices"
 	"time"
 )
 
@@ -26,28 +25,14 @@ type Query struct {
 
 	NewestFirst bool
 	Bodies      bool
-	PageSize    int // BatchSize if zero
+	PageSize    int // the most in a page; BatchSize if zero
 }
 
 // List gives the selected records in pages, in order of time and then id. It
-// reads no further than the caller does, so the latest page costs the same in a
+// reads ahead only as the caller goes on, so the latest page costs the same in a
 // ledger of any size. DynamoDB's index can lag a write by a moment.
 func (l Ledger) List(ctx context.Context, q Query) iter.Seq2[[]Record, error] {
-	return func(yield func([]Record, error) bool) {
-		for entries, err := range l.Index(ctx, q) {
-			var page []Record
-			if err == nil {
-				page, err = l.complete(ctx, q, entries)
-			}
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			if len(page) > 0 && !yield(page, nil) {
-				return
-			}
-		}
-	}
+	return (&pager{ledger: l, query: q}).pages(ctx, l.Index(ctx, q))
 }
 
 // Index is List from the index alone, which costs far less. Its records have only
@@ -80,26 +65,6 @@ func (l Ledger) Index(ctx context.Context, q Query) iter.Seq2[[]Record, error] {
 			}
 		}
 	}
-}
-
-// complete adds what the index leaves out, and filters by state.
-func (l Ledger) complete(ctx context.Context, q Query, entries []Record) ([]Record, error) {
-	keys := make([]Key, len(entries))
-	times := make(map[Key]time.Time, len(entries))
-	for i, e := range slices.Backward(entries) { // so that of a repeat, the first counts
-		keys[i] = e.Key
-		times[e.Key] = e.ReceivedAt
-	}
-	records, err := l.Get(ctx, keys, q.Bodies)
-	var page []Record
-	for _, r := range records {
-		if q.State == "" || r.State == q.State {
-			// A retry moves a pending record's time, but After needs its place in this walk.
-			r.ReceivedAt = times[r.Key]
-			page = append(page, r)
-		}
-	}
-	return page, err
 }
 
 func (q Query) compare(a, b Record) int {

@@ -19,12 +19,18 @@ const BatchSize = 100
 // Get reads records with strong consistency, in the order of keys, and leaves
 // out those that do not exist.
 func (l Ledger) Get(ctx context.Context, keys []Key, withBodies bool) ([]Record, error) {
+	return l.get(ctx, keys, withBodies, nil)
+}
+
+func (l Ledger) get(ctx context.Context, keys []Key, withBodies bool, options []func(*dynamodb.Options)) ([]Record, error) {
 	request := types.KeysAndAttributes{ConsistentRead: aws.Bool(true)}
 	if !withBodies {
-		request.ProjectionExpression = aws.String("pk, v, #state, #type, #at, #ttl")
-		request.ExpressionAttributeNames = map[string]string{"#state": "state", "#type": "type", "#at": "at", "#ttl": "ttl"}
+		request.ProjectionExpression = aws.String("pk, v, #state, #type, #at, #ttl, #object, #size")
+		request.ExpressionAttributeNames = map[string]string{
+			"#state": "state", "#type": "type", "#at": "at", "#ttl": "ttl", "#object": "object", "#size": "size",
+		}
 	}
-	found, err := l.read(ctx, keys, request)
+	found, err := l.read(ctx, keys, request, options...)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +63,7 @@ func (l Ledger) Unconfirmed(ctx context.Context, keys []Key) ([]Key, error) {
 	return slices.DeleteFunc(slices.Clone(keys), func(k Key) bool { return State(attr.TextOf(found[k]["state"])) == Queued }), nil
 }
 
-func (l Ledger) read(ctx context.Context, keys []Key, request types.KeysAndAttributes) (map[Key]item, error) {
+func (l Ledger) read(ctx context.Context, keys []Key, request types.KeysAndAttributes, options ...func(*dynamodb.Options)) (map[Key]item, error) {
 	found := make(map[Key]item, len(keys))
 	for chunk := range slices.Chunk(keys, BatchSize) {
 		request.Keys = nil
@@ -66,7 +72,7 @@ func (l Ledger) read(ctx context.Context, keys []Key, request types.KeysAndAttri
 				request.Keys = append(request.Keys, k.encode())
 			}
 		}
-		err := l.readBatch(ctx, request, found)
+		err := l.readBatch(ctx, request, found, options)
 		if err != nil {
 			return nil, err
 		}
@@ -76,11 +82,11 @@ func (l Ledger) read(ctx context.Context, keys []Key, request types.KeysAndAttri
 
 // readBatch asks again for the keys that DynamoDB leaves unread when it is busy
 // or the answer is too large.
-func (l Ledger) readBatch(ctx context.Context, request types.KeysAndAttributes, found map[Key]item) error {
+func (l Ledger) readBatch(ctx context.Context, request types.KeysAndAttributes, found map[Key]item, options []func(*dynamodb.Options)) error {
 	for pause := 25 * time.Millisecond; ; pause = min(2*pause, time.Second) {
 		out, err := l.Client.BatchGetItem(ctx, &dynamodb.BatchGetItemInput{
 			RequestItems: map[string]types.KeysAndAttributes{l.Table: request},
-		})
+		}, options...)
 		if err != nil {
 			return err
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,14 +79,17 @@ func (r Record) BodySize() int {
 // A Body is an event's exact bytes, gzipped.
 type Body []byte
 
-// ErrNoBody means that the event was stored without its body.
+// ErrNoBody means that the event was stored without its body, or was erased.
 var ErrNoBody = errors.New("the body was not kept")
 
 // ErrDamaged means that a stored body cannot be unpacked.
 var ErrDamaged = errors.New("the stored body is damaged")
 
-// A writer's tables are far larger than most bodies.
-var writers = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+// Their tables are far larger than most bodies.
+var (
+	writers = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+	readers = sync.Pool{New: func() any { return new(gzip.Reader) }}
+)
 
 // Compress makes a Body.
 func Compress(raw []byte) Body {
@@ -105,15 +107,17 @@ func (b Body) Bytes() ([]byte, error) {
 	if b == nil {
 		return nil, ErrNoBody
 	}
-	r, err := gzip.NewReader(bytes.NewReader(b))
+	r := readers.Get().(*gzip.Reader)
+	defer readers.Put(r)
+	raw := bytes.NewBuffer(make([]byte, 0, min(Record{Body: b}.BodySize(), MaxBody)+bytes.MinRead))
+	err := r.Reset(bytes.NewReader(b))
+	if err == nil {
+		_, err = raw.ReadFrom(r)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
-	raw, err := io.ReadAll(r)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
-	}
-	return raw, nil
+	return raw.Bytes(), nil
 }
 
 // ErrInvalid means that a record could be stored, but not found or read again.

@@ -88,7 +88,7 @@ func TestStopsAndResumes(t *testing.T) {
 		"interrupted":     {func(_ *rig, interrupt context.CancelFunc) { interrupt() }, 100},
 		"SQS down":        {func(r *rig, _ context.CancelFunc) { r.network.Break(testkit.Always("SendMessageBatch", testkit.Error)) }, 100},
 		"ledger down":     {func(r *rig, _ context.CancelFunc) { r.network.Break(testkit.Always("BatchGetItem", testkit.Denied)) }, 100},
-		"entries refused": {func(r *rig, _ context.CancelFunc) { r.spoil.Store(regexp.MustCompile(`body1(20|37|99)\.`)) }, 197},
+		"entries refused": {func(r *rig, _ context.CancelFunc) { r.spoil.Store(regexp.MustCompile(`body1(20|37|99)\.`)) }, 247},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
