@@ -47,8 +47,31 @@ Parameters:
     Default: 500
     MinValue: 1
     Description: Requests that each route takes in a burst.
+  DomainName:
+    Type: String
+    Default: ""
+    AllowedPattern: ^([a-z0-9][a-z0-9.-]*\.[a-z0-9-]+)?$
+    ConstraintDescription: must be a host name in lower case, such as hooks.example.com, with no https:// or path
+    Description: A host name of your own for the API, so that the URLs can outlive the stack. Optional.
+  CertificateArn:
+    Type: String
+    Default: ""
+    Description: An ACM certificate for DomainName, in the stack's region.
+  HostedZoneId:
+    Type: String
+    Default: ""
+    Description: A Route 53 zone to put DomainName's record in. Without one, point a CNAME at the output DomainTarget.
+
+Rules:
+  DomainNeedsCertificate:
+    RuleCondition: !Not [!Equals [!Ref DomainName, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref CertificateArn, ""]]
+        AssertDescription: DomainName needs a CertificateArn.
 
 Conditions:
+  HasDomain: !Not [!Equals [!Ref DomainName, ""]]
+  HasDomainRecord: !And [!Condition HasDomain, !Not [!Equals [!Ref HostedZoneId, ""]]]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
 
 Globals:
@@ -88,6 +111,29 @@ Resources:
       AccessLogSettings:
         DestinationArn: !GetAtt AccessLogs.Arn
         Format: $context.requestId $context.identity.sourceIp "$context.routeKey" $context.status $context.responseLatency $context.integration.integrationStatus $context.integration.error
+
+  # The API's own URL goes on working beside it.
+  Domain:
+    Type: AWS::ApiGatewayV2::DomainName
+    Condition: HasDomain
+    Properties:
+      DomainName: !Ref DomainName
+      DomainNameConfigurations:
+        - {CertificateArn: !Ref CertificateArn, EndpointType: REGIONAL, SecurityPolicy: TLS_1_2}
+
+  DomainMapping:
+    Type: AWS::ApiGatewayV2::ApiMapping
+    Condition: HasDomain
+    Properties: {ApiId: !Ref Api, DomainName: !Ref Domain, Stage: !Ref Api.Stage}
+
+  DomainRecord:
+    Type: AWS::Route53::RecordSet
+    Condition: HasDomainRecord
+    Properties:
+      HostedZoneId: !Ref HostedZoneId
+      Name: !Ref DomainName
+      Type: A
+      AliasTarget: {DNSName: !GetAtt Domain.RegionalDomainName, HostedZoneId: !GetAtt Domain.RegionalHostedZoneId}
 
   AccessLogs:
     Type: AWS::Logs::LogGroup
@@ -636,12 +682,16 @@ Outputs:
   FunctionLogGroup: {Value: !Ref FunctionLogs}
   AccessLogGroup: {Value: !Ref AccessLogs}
   DashboardName: {Value: !Ref Dashboard}
+  DomainTarget: {Condition: HasDomain, Value: !GetAtt Domain.RegionalDomainName}
 
   # BEGIN generated outputs: "calhook generate" rewrites this part from calhook.toml.
 
   CalberryUrl:
     Description: Give this URL to Calberry.
-    Value: !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/calberry
+    Value: !If
+      - HasDomain
+      - !Sub https://${DomainName}/calberry
+      - !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/calberry
   CalberrySecret: {Value: !Ref CalberrySigningSecret}
   CalberryQueueUrl: {Value: !Ref CalberryQueue}
   CalberryQueueArn: {Value: !GetAtt CalberryQueue.Arn}
@@ -651,7 +701,10 @@ Outputs:
 
   CalSparkUrl:
     Description: Give this URL to CalSpark.
-    Value: !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/calspark
+    Value: !If
+      - HasDomain
+      - !Sub https://${DomainName}/calspark
+      - !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/calspark
   CalSparkSecret: {Value: !Ref CalSparkSigningSecret}
   CalSparkQueueUrl: {Value: !Ref CalSparkQueue}
   CalSparkQueueArn: {Value: !GetAtt CalSparkQueue.Arn}
