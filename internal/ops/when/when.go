@@ -28,11 +28,19 @@ var (
 	ambiguous = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d\d`)
 )
 
-// Parse reads an age such as "2h" or "7 days ago", a date with or without a
-// time, or Unix time. Without a zone it is in now's.
+// Parse reads an age such as "2h" or "7 days ago", a day or a date, a time of
+// day, both, or Unix time. Without a zone it is in now's.
 func Parse(text string, now time.Time) (time.Time, error) {
 	t, _, err := parse(text, now)
+	date, _, isClock := cutClock(tidy(text))
+	if err == nil && isClock && date == "" && t.After(now) {
+		return time.Time{}, fmt.Errorf("%q is still to come today: for the last one, write yesterday before it", text)
+	}
 	return t, err
+}
+
+func tidy(text string) string {
+	return strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(text, ", ", " "))), " ")
 }
 
 // ParseEnd is Parse for the end of a range: a bare date includes that day.
@@ -45,15 +53,10 @@ func ParseEnd(text string, now time.Time) (time.Time, error) {
 }
 
 func parse(text string, now time.Time) (t time.Time, wholeDay bool, err error) {
-	s := strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(text, ", ", " "))), " ")
-	today := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, now.Location())
+	s := tidy(text)
 	switch {
 	case s == "now":
 		return now, false, nil
-	case s == "today":
-		return today, true, nil
-	case s == "yesterday":
-		return today.AddDate(0, 0, -1), true, nil
 	case epoch.MatchString(s):
 		n, _ := strconv.ParseInt((s + "000")[:13], 10, 64)
 		return time.UnixMilli(n), false, nil
@@ -62,6 +65,10 @@ func parse(text string, now time.Time) (t time.Time, wholeDay bool, err error) {
 	}
 	if age, ok := parseAge(s); ok {
 		return now.Add(-age), false, nil
+	}
+	date, clock, hasClock := cutClock(s)
+	if d, ok := parseDay(date, now); ok && s != "" {
+		return time.Date(d.Year(), d.Month(), d.Day(), clock[0], clock[1], clock[2], 0, d.Location()), !hasClock, nil
 	}
 	s = strings.NewReplacer(" UTC", "Z", " GMT", "Z").Replace(strings.ToUpper(s))
 	for _, date := range dates {
@@ -73,7 +80,7 @@ func parse(text string, now time.Time) (t time.Time, wholeDay bool, err error) {
 			}
 		}
 	}
-	return t, false, fmt.Errorf("%q is not a time: write an age such as 2h or 7d, a date such as 2026-10-13, or 2026-10-13T12:00:00Z", text)
+	return t, false, fmt.Errorf("%q is not a time: write an age such as 2h or 7d, a time such as 9am or yesterday 22:00, or a date such as 2026-10-13", text)
 }
 
 func parseAge(s string) (time.Duration, bool) {

@@ -55,3 +55,19 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestDaysAndTimesOfDay(t *testing.T) {
+	saturday := time.Date(2027, 1, 2, 14, 0, 0, 0, time.UTC)
+	for text, want := range map[string]string{
+		"Yesterday 22:00": "2027-01-01 22:00:00", "yesterday at 10 PM": "2027-01-01 22:00:00", "today 12am": "2027-01-02 00:00:00",
+		"9am": "2027-01-02 09:00:00", "12:30 p.m.": "2027-01-02 12:30:00", "13:06": "2027-01-02 13:06:00", "9:05:07": "2027-01-02 09:05:07",
+		"Jan 2": "2027-01-02 00:00:00", "30 December": "2026-12-30 00:00:00", "Dec 30, 9am": "2026-12-30 09:00:00", "feb 29": "2024-02-29 00:00:00",
+		"monday": "2026-12-28 00:00:00", "2026-10-13 9pm": "2026-10-13 21:00:00",
+		"22:00": "still to come", "13pm": "not a time", "24:00": "not a time", "9": "not a time", "feb 30": "not a time",
+	} {
+		got, err := when.Parse(text, saturday)
+		if got.Format(time.DateTime) != want && (err == nil || !strings.Contains(err.Error(), want)) {
+			t.Errorf("%q: got %s, %v", text, got, err)
+		}
+	}
+}
