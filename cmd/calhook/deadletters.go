@@ -112,7 +112,7 @@ They arrive as they first did, not as replays. It asks first.`,
 	}
 	consent.register(cmd)
 	return a.onVendor(cmd, func(ctx context.Context, s *stack.Stack, v vendors.Vendor, typed []string) error {
-		ids, err := typedIDs(ctx, s.Ledger, v.Name, typed)
+		ids, err := typedIDs(ctx, s.Ledger, vendors.List{v}, typed)
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/calhook/calhook/internal/ops/stack"
 )
 
 const (
@@ -24,8 +26,16 @@ func (f *failure) Error() string { return f.err.Error() }
 
 func (f *failure) print() {
 	note("calhook: %v", f)
-	if f.hint != "" {
-		note("hint: %s", escape(f.hint))
+	hint := f.hint
+	action := stack.Denied(f.err)
+	switch {
+	case action != "" && (hint == "" || hint == remoteHint):
+		hint = "you need the permission " + action
+	case action != "":
+		hint = "you need the permission " + action + "; then " + hint
+	}
+	if hint != "" {
+		note("hint: %s", escape(hint))
 	}
 }
 
@@ -33,12 +43,14 @@ func usage(err error) error { return &failure{exitUsage, err, ""} }
 
 func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, args...)) }
 
+const remoteHint = "check your credentials and your connection, then try again"
+
 // remote wraps an error from AWS.
 func remote(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &failure{exitRemote, err, "check your credentials and permissions, then try again"}
+	return &failure{exitRemote, err, remoteHint}
 }
 
 // stoppedOrRemote is for an error that Ctrl-C may have caused.

@@ -10,7 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calhook/calhook/internal/ops/refused"
+	"github.com/calhook/calhook/internal/ops/search"
 	"github.com/calhook/calhook/internal/ops/when"
+	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
@@ -145,6 +147,24 @@ func oneOf(flag, typed string, choices []string) (string, error) {
 	return value, nil
 }
 
+// A matchFlag is text to look for in bodies.
+type matchFlag struct{ once }
+
+func (f *matchFlag) register(cmd *cobra.Command) {
+	cmd.Flags().Var(f, "match", "with this `text` in a string of the body, in any letter case")
+}
+
+func (f *matchFlag) text(cmd *cobra.Command) (search.Text, error) {
+	if !cmd.Flags().Changed("match") {
+		return search.Text{}, nil
+	}
+	text, err := search.NewText(f.String())
+	if err != nil {
+		return text, usagef("--match: %w", err)
+	}
+	return text, nil
+}
+
 // A limitFlag is the most lines of a listing, or zero for all.
 type limitFlag int
 
@@ -175,7 +195,7 @@ func (f *consentFlags) register(cmd *cobra.Command) {
 
 // typedIDs drops the white space that a paste or a Windows file leaves around
 // an id, unless the ledger has the id with it. It also drops repeats.
-func typedIDs(ctx context.Context, ledger dedupe.Ledger, vendor string, typed []string) (ids []string, err error) {
+func typedIDs(ctx context.Context, ledger dedupe.Ledger, list vendors.List, typed []string) (ids []string, err error) {
 	seen := map[string]bool{}
 	for _, id := range typed {
 		trimmed := strings.TrimSpace(id)
@@ -183,7 +203,7 @@ func typedIDs(ctx context.Context, ledger dedupe.Ledger, vendor string, typed []
 			return nil, usagef("an event id is empty")
 		}
 		if id != trimmed {
-			exact, err := ledger.Get(ctx, []dedupe.Key{{Vendor: vendor, ID: id}}, false)
+			exact, err := ledger.Get(ctx, list.Keys(id), false)
 			if err != nil {
 				return nil, remote(err)
 			}

@@ -5,17 +5,18 @@ import (
 	"slices"
 	"time"
 
+	"github.com/calhook/calhook/internal/ahead"
 	"github.com/calhook/calhook/internal/ops/follow"
-	"github.com/calhook/calhook/internal/ops/stack"
+	"github.com/calhook/calhook/internal/ops/search"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
-// follow prints the latest records, oldest first, and then new ones until Ctrl-C.
-func (a *app) follow(ctx context.Context, s *stack.Stack, q dedupe.Query, limit int) error {
+// follow prints the latest events, oldest first, and then new ones until Ctrl-C.
+func (l *listing) follow(ctx context.Context, now func() time.Time, q dedupe.Query, limit int) error {
 	ctx, stop := interruptible(ctx)
 	defer stop()
-	f := follow.Follower{Ledger: s.Ledger, Now: s.Now, Query: q, Seen: map[dedupe.Key]time.Time{}}
-	settled := s.Now().Add(-follow.Settled).Truncate(time.Millisecond)
+	f := follow.Follower{Ledger: l.ledger, Now: now, Query: q, Seen: map[dedupe.Key]time.Time{}}
+	settled := now().Add(-follow.Settled).Truncate(time.Millisecond)
 	if settled.After(q.Since) {
 		f.Query.Since = settled
 	}
@@ -23,26 +24,32 @@ func (a *app) follow(ctx context.Context, s *stack.Stack, q dedupe.Query, limit 
 		q.Until = settled
 	}
 
-	var latest []dedupe.Record
-	cut, err := newest(ctx, s.Ledger, q, limit, func(r dedupe.Record) {
-		latest = append(latest, r)
-		f.Seen[r.Key] = r.ReceivedAt
+	var latest []search.Hit
+	cut, err := l.newest(ctx, q, limit, func(hit search.Hit) {
+		latest = append(latest, hit)
+		f.Seen[hit.Key] = hit.ReceivedAt
 	})
 	if err != nil {
 		return stoppedOrRemote(ctx, err)
 	}
 	if cut {
-		f.Query.After = latest[len(latest)-1]
-		noteLimit(limit)
+		f.Query.After = latest[len(latest)-1].Record
 	}
-	t := a.eventTable()
-	show := func(records []dedupe.Record) {
-		for _, r := range records {
-			addEvent(t, r)
+	for _, hit := range slices.Backward(latest) {
+		l.add(hit)
+	}
+	l.finish(cut, limit)
+
+	return remote(f.Run(ctx, func(records []dedupe.Record) error {
+		for page, err := range l.search.Run(ctx, ahead.Each([][]dedupe.Record{records})) {
+			if err != nil {
+				return err
+			}
+			for _, hit := range page.Hits {
+				l.add(hit)
+			}
 		}
-		t.flush()
-	}
-	slices.Reverse(latest)
-	show(latest)
-	return remote(f.Run(ctx, show))
+		l.table.flush()
+		return nil
+	}))
 }

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"runtime/debug"
@@ -18,6 +19,7 @@ var version string
 // An app holds the flags that every command takes.
 type app struct {
 	target stack.Options
+	source stack.Source
 	json   bool
 
 	found *stack.Stack
@@ -26,6 +28,8 @@ type app struct {
 func main() {
 	a := &app{}
 	root := a.rootCommand()
+	root.PersistentPreRun = limitMemory
+	root.SetArgs(joinLocal(os.Args[1:]))
 	cmd, err := root.ExecuteC()
 	if err == nil {
 		return
@@ -34,11 +38,22 @@ func main() {
 	if !ok { // cobra's own
 		f = &failure{exitUsage, err, ""}
 	}
-	if f.code == exitUsage && f.hint == "" {
-		f.hint = "see " + cmd.CommandPath() + " --help"
+	if f.code == exitUsage || a.found == nil {
+		f.hint = cmp.Or(meant(os.Args[1:]), f.hint)
+	}
+	if f.code == exitUsage {
+		f.hint = cmp.Or(f.hint, "see "+cmd.CommandPath()+" --help")
 	}
 	f.print()
 	os.Exit(f.code)
+}
+
+// limitMemory trades a little collecting for a bound on a long listing or replay.
+// calhook dev holds a whole stack, and has none.
+func limitMemory(cmd *cobra.Command, _ []string) {
+	if cmd.Name() != "dev" {
+		debug.SetMemoryLimit(36 << 20)
+	}
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -78,7 +93,7 @@ Exit codes: 0 done; 1 the answer is no (refused, not found, a check failed);
 		group("forward", "Deliver events to your own HTTP app", a.forwardSetCommand()),
 		group("dead-letters", "List and redrive what a consumer gave up on", a.deadLettersListCommand(), a.redriveCommand()),
 		group("refused", "Look at refused requests, and admit the real ones", a.refusedListCommand(), a.refusedShowCommand(), a.refusedRetryCommand()),
-		group("events", "Look up and replay received events", a.listCommand(), a.showCommand(), a.replayCommand()))
+		group("events", "Find, export, replay and erase received events", a.listCommand(), a.showCommand(), a.replayCommand(), a.eraseCommand()))
 	return root
 }
 

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -55,7 +56,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "drain": drain, "seed": seed, "seedmany": seedMany, "request": request,
+			"exits": exits, "objects": objects, "drain": drain, "seed": seed, "seedmany": seedMany, "request": request,
 			"await": await, "capture": capture, "cloud": setCloud, "deadletter": deadLetter, "putsecret": putSecret,
 		},
 	})
@@ -76,6 +77,14 @@ func drain(ts *testscript.TestScript, _ bool, args []string) {
 	out := ts.Stdout()
 	for _, m := range account(ts).Drain(args[0]) {
 		testkit.Must(fmt.Fprintf(out, "%s type=%s replay=%s %q\n", m.EventID, m.EventType, m.ReplayID, m.Body))
+	}
+}
+
+// objects prints the bucket's keys.
+func objects(ts *testscript.TestScript, _ bool, _ []string) {
+	b, out := account(ts).Bucket, ts.Stdout()
+	for _, object := range testkit.Must(b.Client.ListObjectsV2(context.Background(), &s3.ListObjectsV2Input{Bucket: &b.Name})).Contents {
+		testkit.Must(fmt.Fprintln(out, *object.Key))
 	}
 }
 

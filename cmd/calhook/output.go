@@ -13,6 +13,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mattn/go-runewidth"
+
+	"github.com/calhook/calhook/internal/ops/diagnose"
 )
 
 // print writes one result: value for scripts, or a line for people.
@@ -42,8 +44,11 @@ func textOf(format string, args ...any) string {
 }
 
 func jsonLine(value any) []byte {
-	// The values are plain structs and maps, which cannot fail.
-	encoded, _ := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	encoded, err := json.Marshal(value,
+		json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true))
+	if err != nil { // a stored body that is not JSON, which no receiver stores
+		quit(err)
+	}
 	return []byte(escape(string(encoded)) + "\n")
 }
 
@@ -65,7 +70,8 @@ func printFields(fields [][2]string) {
 func printIndented(body []byte) {
 	const most = 16 << 10
 	indented := jsontext.Value(bytes.Clone(body))
-	if len(body) > 4*most || indented.Indent(jsontext.WithIndent("  ")) != nil {
+	// Indenting multiplies the size of what is nested deep.
+	if diagnose.TooDeep(string(body)) || indented.Indent(jsontext.WithIndent("  ")) != nil {
 		indented = body
 	}
 	write([]byte("\n" + escapeLines(strings.ToValidUTF8(string(indented[:min(len(indented), most)]), "\uFFFD")) + "\n"))
@@ -86,9 +92,13 @@ func writeBody(body []byte) {
 func write(b []byte) {
 	err := tryWrite(b)
 	if err != nil {
-		(&failure{err: err}).print()
-		os.Exit(exitNo)
+		quit(err)
 	}
+}
+
+func quit(err error) {
+	(&failure{err: err}).print()
+	os.Exit(exitNo)
 }
 
 func tryWrite(b []byte) error {

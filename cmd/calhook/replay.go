@@ -43,14 +43,18 @@ Each event gets a line. A run that fails or is interrupted prints a token for
 	flags.filter.register(cmd)
 	cmd.Flags().Var(&flags.resume, "resume", "carry on from the `token` that a stopped run printed, or the file it saved")
 	flags.register(cmd)
+	a.registerSource(cmd)
 	return a.onVendor(cmd, func(ctx context.Context, s *stack.Stack, v vendors.Vendor, ids []string) error {
 		plan, err := flags.plan(v, ids)
 		if err != nil {
 			return err
 		}
-		plan.IDs, err = typedIDs(ctx, s.Ledger, v.Name, plan.IDs)
+		plan.IDs, err = typedIDs(ctx, s.Ledger, vendors.List{v}, plan.IDs)
 		if err != nil {
 			return err
+		}
+		if s.Of(v).Queue == "" {
+			return &failure{exitUsage, fmt.Errorf("there is no queue for %s to replay into", v.Name), "deploy a stack with that vendor first"}
 		}
 		note("Target: %s.", s)
 		r := replay.Replayer{Sender: s.Sender(v)}
@@ -141,7 +145,7 @@ func (a *app) replay(ctx context.Context, r replay.Replayer, plan replay.Plan) e
 
 	hint := ""
 	if err != nil && !r.DryRun {
-		hint = resumeHint(left)
+		hint = a.resumeHint(left)
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -160,14 +164,18 @@ func (a *app) replay(ctx context.Context, r replay.Replayer, plan replay.Plan) e
 }
 
 // resumeHint saves what is left of a replay, and says how to send it.
-func resumeHint(left replay.Plan) string {
+func (a *app) resumeHint(left replay.Plan) string {
 	token, file, err := left.Save()
 	if err != nil {
 		note("What is left could not be saved to a file: %v", err)
 	} else {
 		note("What is left is saved in %s", file)
 	}
-	return "to send the rest, on the same stack: calhook events replay " + left.Vendor + " --resume " + token
+	same := "the same stack"
+	if a.source.Table+a.source.Bucket != "" {
+		same += ", with the same --table and --bucket"
+	}
+	return "to send the rest, on " + same + ": calhook events replay " + left.Vendor + " --resume " + token
 }
 
 func (a *app) outcomeLine(o resend.Outcome, replayID string, dryRun bool) []byte {

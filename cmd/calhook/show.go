@@ -10,42 +10,64 @@ import (
 
 	"github.com/calhook/calhook/internal/bucket"
 	"github.com/calhook/calhook/internal/forwarder"
-	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
-const noBodyHint = "the stack had KeepBodies=false when this event arrived"
+const noBodyHint = "it was erased, or the stack had KeepBodies=false when it arrived"
 
 func (a *app) showCommand() *cobra.Command {
 	var bodyOnly bool
 	cmd := &cobra.Command{
-		Use:   "show VENDOR ID",
-		Short: "Say whether an event arrived, and show it",
+		Use:   "show [VENDOR] ID",
+		Short: "Say whether an event arrived and reached your app, and show it",
 		Example: `  calhook events show calberry ev_123
-  calhook events show calberry ev_123 --body | calhook send calberry -`,
-		Args: cobra.ExactArgs(2),
+  calhook events show calspark ev_123 --json | calhook send calspark - --from-json`,
+		Args:              cobra.RangeArgs(1, 2),
+		ValidArgsFunction: completeVendor,
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.show(cmd.Context(), args, bodyOnly) },
 	}
 	cmd.Flags().BoolVar(&bodyOnly, "body", false, "print only the body: its exact bytes, unless to a terminal")
-	return a.onVendor(cmd, func(ctx context.Context, s *stack.Stack, v vendors.Vendor, args []string) error {
-		return a.show(ctx, s, v, args[0], bodyOnly)
-	})
+	a.registerSource(cmd)
+	return cmd
 }
 
-func (a *app) show(ctx context.Context, s *stack.Stack, v vendors.Vendor, id string, bodyOnly bool) error {
-	ids, err := typedIDs(ctx, s.Ledger, v.Name, []string{id})
+func (a *app) findEvent(ctx context.Context, args []string) (r dedupe.Record, err error) {
+	last := len(args) - 1
+	s, chosen, err := a.vendorsOf(ctx, args[:last])
+	if err != nil {
+		return r, err
+	}
+	ids, err := typedIDs(ctx, s.Ledger, chosen, args[last:])
+	if err != nil {
+		return r, err
+	}
+	records, err := s.Ledger.Get(ctx, chosen.Keys(ids...), true)
+	_, notAVendor := s.Vendors.Find(args[last])
+	switch {
+	case err != nil:
+		return r, remote(err)
+	case len(records) == 1:
+		return records[0], nil
+	case len(records) > 1:
+		return r, usagef("both %s and %s have an event with that id: name the vendor first", records[0].Vendor, records[1].Vendor)
+	case last == 0 && notAVendor == nil:
+		return r, usagef("give an event's id after the vendor")
+	}
+	return r, &failure{exitNo, fmt.Errorf("the event %q is not in the ledger", args[last]),
+		"it never arrived, was a test event, has expired, or was refused; see: calhook refused list"}
+}
+
+func (a *app) show(ctx context.Context, args []string, bodyOnly bool) error {
+	r, err := a.findEvent(ctx, args)
 	if err != nil {
 		return err
 	}
-	records, err := s.Ledger.Get(ctx, []dedupe.Key{{Vendor: v.Name, ID: ids[0]}}, true)
+	s := a.found
+	v, err := s.Vendors.Find(r.Vendor)
 	if err != nil {
-		return remote(err)
+		return err
 	}
-	if len(records) == 0 {
-		return &failure{exitNo, fmt.Errorf("%s event %q is not in the ledger", v.Title, id),
-			"it never arrived, was refused, was a test event or has expired; see: calhook refused list"}
-	}
-	r := records[0]
 	var delivery forwarder.Status
 	if v.Spec.Forward && !bodyOnly {
 		delivery, err = forwarder.ReadStatus(ctx, s.Ledger, r.Key)
@@ -65,7 +87,9 @@ func (a *app) show(ctx context.Context, s *stack.Stack, v vendors.Vendor, id str
 		writeBody(body)
 	case a.json:
 		whole := view(r)
-		whole.Body = string(body)
+		if body != nil {
+			whole.Body = string(body)
+		}
 		whole.Delivery = delivery
 		write(jsonLine(whole))
 	default:
@@ -75,7 +99,7 @@ func (a *app) show(ctx context.Context, s *stack.Stack, v vendors.Vendor, id str
 }
 
 func describe(v vendors.Vendor, r dedupe.Record, delivery forwarder.Status, body []byte) {
-	state, size := string(r.State), "not kept"
+	state, size := string(r.State), "not kept, or erased"
 	if r.State == dedupe.Pending {
 		state += " (not known to be queued; the sweeper finishes it within two minutes)"
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mattn/go-runewidth"
 )
@@ -33,9 +34,12 @@ type table struct {
 	held    [][]string
 	widths  []int
 	rows    int
+	began   time.Time
 }
 
-func (a *app) table(columns ...column) *table { return &table{json: a.json, columns: columns} }
+func (a *app) table(columns ...column) *table {
+	return &table{json: a.json, columns: columns, began: time.Now()}
+}
 
 func (t *table) add(value any, cells ...string) {
 	t.rows++
@@ -48,6 +52,13 @@ func (t *table) add(value any, cells ...string) {
 	}
 	t.held = append(t.held, cells)
 	if t.widths != nil || len(t.held) == heldRows {
+		t.flush()
+	}
+}
+
+// flushIfSlow keeps a long search from sitting on what it has found.
+func (t *table) flushIfSlow() {
+	if time.Since(t.began) > time.Second {
 		t.flush()
 	}
 }

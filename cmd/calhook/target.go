@@ -20,7 +20,14 @@ func (a *app) stack(ctx context.Context) (*stack.Stack, error) {
 	if a.found != nil {
 		return a.found, nil
 	}
-	s, err := stack.Find(ctx, a.target)
+	if a.source.Table != "" {
+		var err error
+		a.source.Vendors, err = localVendors()
+		if err != nil {
+			return nil, err
+		}
+	}
+	s, err := stack.Find(ctx, a.target, a.source)
 	_, unclear := errors.AsType[stack.SettingsError](err)
 	switch {
 	case err == nil:
@@ -33,6 +40,12 @@ func (a *app) stack(ctx context.Context) (*stack.Stack, error) {
 	}
 	return nil, &failure{exitRemote, err,
 		"check --stack, --profile, and --region or region in samconfig.toml (SAM ignores AWS_REGION); for calhook dev, pass --local"}
+}
+
+// registerSource lets a command read a table that is not the stack's.
+func (a *app) registerSource(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&a.source.Table, "table", "", "use this `table`, left by a deleted stack or restored from a backup")
+	cmd.Flags().StringVar(&a.source.Bucket, "bucket", "", "the `bucket` with that table's large bodies (default: the stack's)")
 }
 
 // stackIsNamed reports whether a flag picks a stack.
@@ -52,6 +65,21 @@ func (a *app) vendorsOf(ctx context.Context, args []string) (*stack.Stack, vendo
 		return nil, nil, usagef("%w, on %s", err, s)
 	}
 	return s, vendors.List{v}, nil
+}
+
+// vendorsAndIDs is vendorsOf for arguments that are event ids, after an optional vendor.
+func (a *app) vendorsAndIDs(ctx context.Context, args []string) (*stack.Stack, vendors.List, []string, error) {
+	s, err := a.stack(ctx)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	if len(args) > 0 {
+		v, err := s.Vendors.Find(args[0])
+		if err == nil {
+			return s, vendors.List{v}, args[1:], nil
+		}
+	}
+	return s, s.Vendors, args, nil
 }
 
 // onVendor completes a command whose first argument is one of the stack's vendors.

@@ -28,3 +28,24 @@ func (b Bucket) Body(ctx context.Context, r dedupe.Record) ([]byte, error) {
 func IsLost(err error) bool {
 	return errors.Is(err, ErrGone) || errors.Is(err, dedupe.ErrNoBody) || errors.Is(err, dedupe.ErrDamaged)
 }
+
+// DeleteCopies removes every copy of an event's body, and last the record's own.
+func (b Bucket) DeleteCopies(ctx context.Context, r dedupe.Record) error {
+	if b.Name == "" {
+		return nil
+	}
+	for _, folder := range []Folder{Messages, Bodies} {
+		for object, err := range b.list(ctx, folder.prefix(r.Vendor, r.ID), "") {
+			if err == nil && *object.Key != r.Object {
+				err = b.Delete(ctx, *object.Key)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	if r.Object == "" {
+		return nil
+	}
+	return b.Delete(ctx, r.Object)
+}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/calhook/calhook/internal/secrets"
+	"github.com/calhook/calhook/pkg/dedupe"
 	"github.com/calhook/calhook/pkg/verify"
 )
 
@@ -102,4 +103,14 @@ func (l List) Names() (names []string) {
 		names = append(names, v.Name)
 	}
 	return names
+}
+
+// Keys is each of the ids under each vendor.
+func (l List) Keys(ids ...string) (keys []dedupe.Key) {
+	for _, v := range l {
+		for _, id := range ids {
+			keys = append(keys, dedupe.Key{Vendor: v.Name, ID: id})
+		}
+	}
+	return keys
 }

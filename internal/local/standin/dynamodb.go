@@ -1,7 +1,9 @@
 package standin
 
 import (
+	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,6 +30,8 @@ type tableInput struct {
 }
 
 var expressions interpreter.Language
+
+var removal = regexp.MustCompile(`(?i)(?:^|\s)REMOVE\s+(#?\w+(?:\s*,\s*#?\w+)*)`)
 
 func (in tableInput) check() error {
 	if in.TableName != Table {
@@ -94,15 +98,24 @@ func (s *Server) updateItem(c call[tableInput]) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if strings.Contains(strings.ToUpper(c.in.UpdateExpression), "REMOVE ") { // minidyn would keep the attribute
-		return nil, fail("ValidationException", "the stand-in does not have REMOVE")
-	}
 	updated := maps.Clone(c.in.Key)
 	maps.Copy(updated, old)
-	if err := expressions.Update(interpreter.UpdateInput{
-		Expression: c.in.UpdateExpression, Item: updated, Attributes: c.in.ExpressionAttributeValues, Aliases: c.in.ExpressionAttributeNames,
-	}); err != nil {
-		return nil, err
+	// minidyn would keep what is to be removed.
+	expression := c.in.UpdateExpression
+	if m := removal.FindStringSubmatch(expression); m != nil {
+		for name := range strings.SplitSeq(m[1], ",") {
+			name = strings.TrimSpace(name)
+			delete(updated, cmp.Or(c.in.ExpressionAttributeNames[name], name))
+		}
+		expression = strings.Replace(expression, m[0], "", 1)
+	}
+	if strings.TrimSpace(expression) != "" {
+		err = expressions.Update(interpreter.UpdateInput{
+			Expression: expression, Item: updated, Attributes: c.in.ExpressionAttributeValues, Aliases: c.in.ExpressionAttributeNames,
+		})
+		if err != nil {
+			return nil, err
+		}
 	}
 	return object{}, s.write(pk, updated)
 }

@@ -76,7 +76,7 @@ func reformatted(how string, options ...jsontext.Options) accident {
 		Finding{"reformatted", "the JSON was reformatted after signing: it was signed " + how + "; keep the raw bytes"},
 		func(s string) string {
 			value := jsontext.Value(s)
-			if tooDeep(s) || value.Format(options...) != nil {
+			if TooDeep(s) || value.Format(options...) != nil {
 				return ""
 			}
 			return string(value)
@@ -84,8 +84,8 @@ func reformatted(how string, options ...jsontext.Options) accident {
 	}
 }
 
-// tooDeep keeps indenting from multiplying a body's size.
-func tooDeep(s string) bool {
+// TooDeep keeps indenting from multiplying a body's size.
+func TooDeep(s string) bool {
 	const maxDepth = 24
 	for d := jsontext.NewDecoder(strings.NewReader(s), jsontext.AllowDuplicateNames(true)); d.StackDepth() <= maxDepth; {
 		if _, err := d.ReadToken(); err != nil {

@@ -73,6 +73,9 @@ func (c *Check) settle(detail string, err error) {
 		c.Status, c.Detail, c.Hint = Skipped, string(reason), ""
 	} else if _, ok := errors.AsType[*smithy.OperationError](err); ok {
 		c.Status, c.Detail, c.Hint = Failed, err.Error(), "the check itself could not run; check your credentials and permissions"
+		if action := stack.Denied(err); action != "" {
+			c.Hint = "the check itself could not run; you need the permission " + action
+		}
 	} else if err != nil {
 		c.Status, c.Detail = Failed, err.Error()
 	} else {

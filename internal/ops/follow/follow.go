@@ -30,7 +30,7 @@ type Follower struct {
 
 // Run visits each batch of new records, oldest first, until ctx is done. With a
 // state of pending it waits until they have settled, and so gives only stuck ones.
-func (f Follower) Run(ctx context.Context, visit func([]dedupe.Record)) error {
+func (f Follower) Run(ctx context.Context, visit func([]dedupe.Record) error) error {
 	settled, newest := f.Query.Since, f.Query.Since
 	if f.Seen == nil {
 		f.Seen = map[dedupe.Key]time.Time{}
@@ -58,7 +58,7 @@ func (f Follower) Run(ctx context.Context, visit func([]dedupe.Record)) error {
 }
 
 // poll returns the time just after the last record in the range.
-func (f Follower) poll(ctx context.Context, since, until time.Time, visit func([]dedupe.Record)) (time.Time, error) {
+func (f Follower) poll(ctx context.Context, since, until time.Time, visit func([]dedupe.Record) error) (time.Time, error) {
 	q := f.Query
 	q.Since, q.Until = since, until
 	for entries, err := range f.Ledger.Index(ctx, q) {
@@ -83,7 +83,10 @@ func (f Follower) poll(ctx context.Context, since, until time.Time, visit func([
 				wanted = append(wanted, r)
 			}
 		}
-		visit(wanted)
+		err = visit(wanted)
+		if err != nil {
+			return since, err
+		}
 	}
 	return since, nil
 }

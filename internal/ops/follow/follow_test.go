@@ -42,10 +42,11 @@ func TestEachRecordIsVisitedOnceAndReadAboutOnce(t *testing.T) {
 			defer cancel()
 			var visits []string
 			f := follow.Follower{Ledger: account.Ledger, Now: time.Now, Query: dedupe.Query{Vendors: []string{"a"}, State: state, Since: start}}
-			testkit.Check(t, f.Run(ctx, func(records []dedupe.Record) {
+			testkit.Check(t, f.Run(ctx, func(records []dedupe.Record) error {
 				for _, r := range records {
 					visits = append(visits, fmt.Sprint(r.ID, "@", time.Since(start)))
 				}
+				return nil
 			}))
 			if got := strings.Join(visits, " "); got != want.visits || standIn.Usage().ItemsRead != want.itemsRead {
 				t.Errorf("state %q: visited %s, and read %d items", state, got, standIn.Usage().ItemsRead)

@@ -30,13 +30,14 @@ func (l Listener) Run(ctx context.Context) error {
 	posting.SetLimit(10) // as in a batch
 	l.Query.Bodies = true
 	l.Query.PageSize = 10
-	err := l.Follower.Run(ctx, func(records []dedupe.Record) {
+	err := l.Follower.Run(ctx, func(records []dedupe.Record) error {
 		for _, r := range records {
 			posting.Go(func() error {
 				l.post(ctx, r)
 				return nil
 			})
 		}
+		return nil
 	})
 	_ = posting.Wait() // none returns an error
 	return err

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
@@ -53,29 +54,56 @@ type Stack struct {
 	Secrets *secretsmanager.Client
 
 	outputs, parameters map[string]string
+	source              Source
 	skew                time.Duration
 }
 
 // String says which stack this is, for a command to print when it changes something.
 func (s *Stack) String() string {
+	place := fmt.Sprintf("stack %q in %s", s.Name, s.SDK.Region)
 	if s.Local {
-		return "calhook dev at " + strings.TrimPrefix(aws.ToString(s.SDK.BaseEndpoint), "http://")
+		place = "calhook dev at " + strings.TrimPrefix(aws.ToString(s.SDK.BaseEndpoint), "http://")
 	}
-	return fmt.Sprintf("stack %q in %s", s.Name, s.SDK.Region)
+	if s.source.Table != "" {
+		return fmt.Sprintf("the table %q, and %s", s.source.Table, place)
+	}
+	return place
 }
 
 // Now is the time by AWS's clock, which is what the records have.
 func (s *Stack) Now() time.Time { return time.Now().Add(s.skew) }
 
-// Find reads the stack's outputs.
-func Find(ctx context.Context, o Options) (*Stack, error) {
+// Find reads the stack's outputs. With a table to read from, there need be no stack.
+func Find(ctx context.Context, o Options, from Source) (*Stack, error) {
 	s := &Stack{Local: o.Local != "", outputs: map[string]string{}, parameters: map[string]string{}}
 	if s.Local {
-		s.Name, s.SDK = LocalName, LocalSDK("http://"+strings.TrimPrefix(o.Local, "http://"))
+		s.Name, s.SDK = LocalName, LocalSDK(localEndpoint(o.Local))
 	} else if err := s.configure(ctx, o); err != nil {
 		return nil, SettingsError{err}
 	}
 
+	s.SQS, s.Secrets = sqs.NewFromConfig(s.SDK), secretsmanager.NewFromConfig(s.SDK)
+	err := errNoName
+	if s.Name != "" {
+		err = s.describe(ctx)
+	}
+	switch {
+	case from.Table != "" && (s.Name == "" || isMissing(err)):
+	case s.Name == "":
+		return nil, SettingsError{err}
+	case err != nil:
+		return nil, err
+	}
+	s.AlarmTopic = s.outputs["AlarmTopicArn"]
+	s.Ledger = dedupe.Ledger{Client: dynamodb.NewFromConfig(s.SDK), Table: s.outputs["TableName"]}
+	s.Bucket = bucket.Open(s.SDK, s.outputs["BucketName"])
+	s.useSource(from)
+	return s, nil
+}
+
+var errNoName = errors.New("no stack is named")
+
+func (s *Stack) describe(ctx context.Context) error {
 	out, err := cloudformation.NewFromConfig(s.SDK).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &s.Name},
 		func(o *cloudformation.Options) {
 			if s.Local { // it is running or it is not
@@ -83,7 +111,7 @@ func Find(ctx context.Context, o Options) (*Stack, error) {
 			}
 		})
 	if err != nil {
-		return nil, fmt.Errorf("cannot find %s: %w", s, err)
+		return fmt.Errorf("cannot find %s: %w", s, err)
 	}
 	// The header has whole seconds, so only a larger difference means anything.
 	awsTime, known := awsmiddleware.GetServerTime(out.ResultMetadata)
@@ -100,15 +128,11 @@ func Find(ctx context.Context, o Options) (*Stack, error) {
 		}
 	}
 	s.Vendors, err = s.readVendors()
-	if err != nil {
-		return nil, err
-	}
-	s.AlarmTopic = s.outputs["AlarmTopicArn"]
-	s.Ledger = dedupe.Ledger{Client: dynamodb.NewFromConfig(s.SDK), Table: s.outputs["TableName"]}
-	s.Bucket = bucket.Open(s.SDK, s.outputs["BucketName"])
-	s.SQS, s.Secrets = sqs.NewFromConfig(s.SDK), secretsmanager.NewFromConfig(s.SDK)
-	return s, nil
+	return err
 }
+
+// keepConnections saves a handshake for each of the many calls that commands make at once.
+func keepConnections(t *http.Transport) { t.MaxIdleConnsPerHost = t.MaxIdleConns }
 
 // configure settles a deployed stack's name, profile and region.
 func (s *Stack) configure(ctx context.Context, o Options) error {
@@ -117,9 +141,6 @@ func (s *Stack) configure(ctx context.Context, o Options) error {
 		return err
 	}
 	s.Name = cmp.Or(o.Name, saved.Name)
-	if s.Name == "" {
-		return errors.New("no stack is named")
-	}
 	// The file's region and profile are not for a stack other than the one it names.
 	if saved.Name != "" && saved.Name != s.Name {
 		saved = Options{}
@@ -128,7 +149,7 @@ func (s *Stack) configure(ctx context.Context, o Options) error {
 	s.SDK, err = config.LoadDefaultConfig(ctx,
 		config.WithSharedConfigProfile(s.Profile),
 		config.WithRegion(cmp.Or(o.Region, saved.Region)),
-		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(callTimeout)))
+		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(callTimeout).WithTransportOptions(keepConnections)))
 	if err != nil {
 		return err
 	}

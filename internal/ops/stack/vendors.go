@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	"github.com/calhook/calhook/internal/bucket"
 	"github.com/calhook/calhook/internal/forwarder"
 	"github.com/calhook/calhook/internal/resend"
 	"github.com/calhook/calhook/internal/secrets"
@@ -38,7 +39,10 @@ func (s *Stack) Of(v vendors.Vendor) Resources {
 
 // Sender puts stored events on a vendor's queue.
 func (s *Stack) Sender(v vendors.Vendor) resend.Sender {
-	return resend.Sender{Ledger: s.Ledger, Bucket: s.Bucket, SQS: s.SQS, QueueURL: s.Of(v).Queue}
+	return resend.Sender{
+		Ledger: s.Ledger, Bucket: s.Bucket, SQS: s.SQS, QueueURL: s.Of(v).Queue,
+		QueueBucket: bucket.Bucket{Client: s.Bucket.Client, Name: s.outputs["BucketName"]},
+	}
 }
 
 // readVendors finds each vendor's description among the outputs. A stack of the
