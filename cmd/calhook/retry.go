@@ -157,7 +157,7 @@ func (a *app) retry(ctx context.Context, r retry.Retrier, requests []refused.Req
 		if o.Admitted() {
 			admitted++
 		} else {
-			detail = o.Detail
+			detail = o.Answer.Detail
 		}
 		if o.Err != nil {
 			detail = o.Err.Error()

@@ -107,7 +107,7 @@ func TestPanicIsNoLambdaError(t *testing.T) {
 			}
 		}
 		p := r.start()
-		p.Receiver.DropSecrets()
+		p.DropSecrets()
 		p.expect(r.request("ev", r.secret), answer.StorageUnavailable)
 		expectPlace(p, "pipeline.go")
 

@@ -16,8 +16,8 @@ import (
 // The secrets of calhook dev. The first is from Calberry's test vector, and the
 // second is for Standard Webhooks, whose keys are base64.
 const (
-	Example       = "whsec_example_for_documentation_only"       //nolint:gosec // public example data
-	Base64Example = "whsec_Y2FsaG9vay1sb2NhbC1leGFtcGxlLW9ubHk=" //nolint:gosec // public example data
+	Example       = "whsec_example_for_documentation_only"
+	Base64Example = "whsec_Y2FsaG9vay1sb2NhbC1leGFtcGxlLW9ubHk="
 )
 
 // published adds the secrets of GitHub's, Slack's and Standard Webhooks' test vectors.

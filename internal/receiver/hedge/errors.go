@@ -40,7 +40,7 @@ type Panic struct {
 
 func (p *Panic) Error() string { return fmt.Sprint("panic: ", p.Value) }
 
-// Recover, when deferred, turns a panic into a [*Panic] in err.
+// Recover turns a panic into a [*Panic] in err. It must be deferred.
 func Recover(err *error) {
 	value := recover()
 	if value != nil {

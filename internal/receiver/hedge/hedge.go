@@ -98,7 +98,7 @@ func Do[T any](ctx context.Context, pace *Pace, extra time.Duration, call func(c
 }
 
 func start[T any](ctx context.Context, call func(context.Context) (T, error), ended chan<- *attempt[T]) *attempt[T] {
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(ctx) //nolint:gosec // Do cancels the parent
 	a := &attempt[T]{cancel: cancel}
 	go func() {
 		defer func() { ended <- a }()

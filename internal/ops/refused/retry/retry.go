@@ -56,8 +56,8 @@ func (r Retrier) Select(ctx context.Context, f refused.Filter) (s Selection, err
 // An Outcome is how one retry ended. Err is AWS's.
 type Outcome struct {
 	refused.Request
-	answer.Answer
-	Err error
+	Answer answer.Answer
+	Err    error
 }
 
 // Admitted reports whether the request has left the list.
@@ -67,13 +67,13 @@ func (o Outcome) Admitted() bool { return o.Answer.Result.Status() == http.Statu
 func (r Retrier) Run(ctx context.Context, requests []refused.Request) iter.Seq[Outcome] {
 	limit := ahead.Limit[refused.Request]{Items: 16, Bytes: 4 << 20, Size: func(q refused.Request) int { return int(q.Size) }}
 	// A retry that has begun is completed, so that its outcome is known.
-	one := func(_ context.Context, q refused.Request) (Outcome, error) {
+	one := func(ctx context.Context, q refused.Request) (Outcome, error) { //nolint:unparam // the outcome has it
 		return r.retry(context.WithoutCancel(ctx), q), nil
 	}
 	return func(yield func(Outcome) bool) {
 		for _, round := range r.rounds(requests) {
-			for o := range ahead.Map(ctx, untilDone(ctx, round), limit, one) {
-				if !yield(o) {
+			for o, err := range ahead.Map(ctx, untilDone(ctx, round), limit, one) {
+				if err != nil || !yield(o) {
 					return
 				}
 			}
@@ -119,7 +119,7 @@ func (r Retrier) retry(ctx context.Context, q refused.Request) Outcome {
 		err = r.Shelf.Bucket.Delete(ctx, kept.Key())
 	case report.Result == answer.IDMismatch:
 		// From now on it is retried only when named.
-		o.Detail = "it may be a captured request; if it is real, retry it by its id"
+		o.Answer.Detail = "it may be a captured request; if it is real, retry it by its id"
 		kept.Result = string(answer.IDMismatch)
 		err = r.Shelf.Bucket.Put(ctx, kept.Key(), kept.Encode())
 	}
