@@ -28,10 +28,11 @@ func (a *app) devCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dev",
 		Short: "Run the receivers on this machine, with no AWS account",
-		Long: `Run the real receivers against an in-memory stand-in for DynamoDB, SQS, S3 and
-Secrets Manager, with the sweeper. It never reaches AWS, and forgets everything when it stops.
+		Long: `Run the real functions against an in-memory stand-in for DynamoDB, SQS, S3 and
+Secrets Manager. It never reaches AWS, and forgets everything when it stops.
+
 It serves the vendors in ./calhook.toml, or else Calberry and CalSpark.
-TOLERANCE_SECONDS, RETENTION_DAYS, KEEP_BODIES and KEEP_REFUSED apply, as in Lambda.`,
+TOLERANCE_SECONDS, RETENTION_DAYS, KEEP_BODIES and KEEP_REFUSED apply.`,
 		Example: `  calhook dev --demo
   calhook dev --forward-to http://127.0.0.1:8000/webhooks
   calhook dev --listen 127.0.0.1:8080 --aws-listen 127.0.0.1:4567`,
@@ -104,8 +105,9 @@ func runDev(ctx context.Context, options dev.Options, demo bool) error {
 	note(`Try, in another terminal:
   %[1]s send %[6]s %[2]s
   %[1]s events list %[2]s
-  aws sqs receive-message --no-sign-request --region %[3]s --endpoint-url %[4]s \
-    --queue-url %[5]s --message-attribute-names All
+  aws sqs receive-message --no-sign-request --region %[3]s \
+    --endpoint-url %[4]s --message-attribute-names All \
+    --queue-url %[5]s
 
 Listening. Ctrl-C stops it.`, os.Args[0], local, standin.Region, server.AWSURL, standin.QueueURL(server.AWSURL, first), first)
 	<-ctx.Done()

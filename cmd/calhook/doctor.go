@@ -15,9 +15,9 @@ func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
 		Short: "Check a stack, with no business effect",
-		Long: `Check that the secrets are usable, a forgery is refused, a test event is answered,
-recent signatures match, the sweeper keeps up, nothing is stuck in a queue, and
-someone gets the alarms.
+		Long: `Check that the secrets are usable, a forgery is refused, a test event is
+answered, recent signatures match, the sweeper keeps up, your app takes a
+connection, nothing is stuck in a queue, and someone gets the alarms.
 Nothing is stored, queued or taken from a queue.`,
 		Example: `  calhook doctor
   calhook doctor --stack calhook --json`,

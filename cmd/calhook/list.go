@@ -42,8 +42,8 @@ func (a *app) listCommand() *cobra.Command {
 		Use:   "list [VENDOR]",
 		Short: "List, search or export received events, newest first",
 		Long: `List received events from the ledger, newest first. The queue is not touched.
-With --since, --until or --match it lists every match, and otherwise the latest 20.
-With --follow the order is oldest first, so that new events continue the list.`,
+With --since, --until or --match it lists every match, and otherwise the latest
+20. With --follow the order is oldest first, and new events continue the list.`,
 		Example: `  calhook events list
   calhook events list calberry --since 2h --type booking.created
   calhook events list --match 'jane doe'

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -78,12 +79,13 @@ Exit codes: 0 done; 1 the answer is no (refused, not found, a check failed);
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 80 "))
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.target.Name, "stack", "", "the stack's `name` (default: from samconfig.toml)")
 	flags.StringVar(&a.target.Profile, "profile", "", "the AWS `profile`")
 	flags.StringVar(&a.target.Region, "region", "", "the AWS `region`")
-	flags.StringVar(&a.target.ConfigEnv, "config-env", "", "the `environment` in samconfig.toml (default \"default\")")
-	flags.StringVar(&a.target.Local, "local", "", "use a running \"calhook dev\", whose --aws-listen is this `address`")
+	flags.StringVar(&a.target.ConfigEnv, "config-env", "", "the environment's `name` in samconfig.toml (default \"default\")")
+	flags.StringVar(&a.target.Local, "local", "", "use calhook dev, whose --aws-listen is this `addr`")
 	flags.Lookup("local").NoOptDefVal = dev.AWSListen
 	flags.BoolVar(&a.json, "json", false, "print JSON, one object a line")
 	root.MarkFlagsMutuallyExclusive("stack", "local")

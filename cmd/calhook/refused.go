@@ -92,7 +92,7 @@ are a stranger's word.`,
 func (a *app) listRefused(ctx context.Context, shelf refused.Shelf, filter refused.Filter, limit int) error {
 	defer startProgress("Reading")()
 	t := a.table(column{heading: "ARRIVED"}, column{heading: "VENDOR", optional: true}, column{heading: "RESULT", state: true},
-		column{heading: "SIGNED"}, column{heading: "TYPE", elastic: true, optional: true}, column{heading: "EVENT", elastic: true}, column{heading: "ID"})
+		column{heading: "SIGNED"}, column{heading: "TYPE", elastic: true}, column{heading: "EVENT", optional: true}, column{heading: "ID"})
 	defer t.flush()
 	for r, err := range shelf.List(ctx, filter) {
 		if err != nil {
@@ -200,13 +200,16 @@ func (a *app) showRefused(r refused.Request, bodyOnly bool) {
 func printBriefs(requests []refused.Request) {
 	const most = 10
 	for _, r := range requests[:min(len(requests), most)] {
-		note("  %s  %s  %s  %s", r.ID, rowTime(r.At()), escape(r.Claimed.Type), escape(r.Claimed.ID))
-		note("    %s", fit(escape(string(r.Payload)), 4))
+		note("%s", brief(r))
 	}
 	if len(requests) > most {
-		note("  and %d more", len(requests)-most)
+		note("And %d more.", len(requests)-most)
 	}
 	warnOfTests(requests)
+}
+
+func brief(r refused.Request) string {
+	return textOf("%s  %s  %s  %s", r.ID, rowTime(r.At()), r.Claimed.Type, r.Claimed.ID) + "\n  " + fit(escape(string(r.Payload)), 2)
 }
 
 func warnOfTests(requests []refused.Request) {

@@ -30,14 +30,14 @@ func (a *app) replayCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay VENDOR [ID...]",
 		Short: "Put stored events back on the queue",
-		Long: `Put stored events back on the queue, by id or by filter, marked with a replay_id.
+		Long: `Put stored events back on the queue, by id or filter, marked with a replay_id.
 A pending event is finished instead: sent as a first delivery, then confirmed.
 
 Each event gets a line. A run that fails or is interrupted prints a token for
 --resume, which sends only what is left, under the same replay_id.`,
 		Example: `  calhook events replay calberry ev_123 ev_124
-  calhook events replay calspark --since 2026-10-13 --type job.completed --dry-run
-  calhook events replay calberry --state pending --yes`,
+  calhook events replay calspark --since 2d --type job.completed --dry-run
+  calhook events replay calberry --table OLD_TABLE --since 2d --yes`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	flags.filter.register(cmd)

@@ -25,8 +25,8 @@ func (a *app) refusedRetryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "retry VENDOR [ID...]",
 		Short: "Admit refused requests that the current secret verifies",
-		Long: `Take refused requests through the receiver again, against the current secret only.
-What is accepted, or is a duplicate, leaves the list.
+		Long: `Take refused requests through the receiver again, against the current secret
+only. What is accepted, or is a duplicate, leaves the list.
 
 With no ids it takes all that match the filters, shows them, and asks. An
 id_mismatch may be a captured request, so it is retried only by its id.`,
@@ -135,13 +135,13 @@ type retryView struct {
 }
 
 func (a *app) previewRetries(requests []refused.Request) error {
-	t := a.table(column{heading: "ID"}, column{heading: "ARRIVED"}, column{heading: "SIGNED"},
-		column{heading: "TYPE", elastic: true}, column{heading: "EVENT", elastic: true, optional: true}, column{heading: "BODY", elastic: true})
 	for _, q := range requests {
-		t.add(retryView{refusedView: viewRefused(q), DryRun: true},
-			q.ID, rowTime(q.At()), yesNo(q.Verified), q.Claimed.Type, q.Claimed.ID, string(q.Payload))
+		if a.json {
+			write(jsonLine(retryView{refusedView: viewRefused(q), DryRun: true}))
+		} else {
+			write([]byte(brief(q) + "\n"))
+		}
 	}
-	t.flush()
 	warnOfTests(requests)
 	note("Dry run: %s would be retried.", count(len(requests), "request"))
 	return nil

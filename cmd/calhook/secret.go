@@ -22,8 +22,10 @@ func (a *app) secretSetCommand() *cobra.Command {
 		Long: `Store a vendor's signing secret, read from a hidden prompt or standard input.
 
 A new value is a rotation: the old one goes on working for the vendor's period,
-then expires by itself. A value replaced within 10 minutes was a mistake: it ends,
-and the one before it goes on. The same value again changes nothing.`,
+then expires by itself. A value replaced within 10 minutes was a mistake: it
+ends, and the one before it goes on. The same value again changes nothing.
+
+It then tries the value on the requests that were lately refused.`,
 		Example: `  calhook secret set calberry
   calhook secret set calspark --revoke-previous < new-secret.txt`,
 		Args: onlyVendor("a secret"),

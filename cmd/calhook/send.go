@@ -31,8 +31,8 @@ func (a *app) sendCommand() *cobra.Command {
 
 It goes to a running "calhook dev" unless --url, --stack or another flag that
 picks a stack says otherwise. A deployed stack, or any URL off this machine, is
-sent only test events, which are never queued, unless you pass --queue-real-event.
-Calberry, GitHub and Slack have those.`,
+sent only test events, which are never queued, unless you pass
+--queue-real-event. Calberry, GitHub and Slack have those.`,
 		Example: `  calhook send calberry
   calhook send calspark job.json --id ev_1 --attempt 2
   calhook send calberry --clock-offset -6m

@@ -22,7 +22,7 @@ func (a *app) showCommand() *cobra.Command {
 		Use:   "show [VENDOR] ID",
 		Short: "Say whether an event arrived and reached your app, and show it",
 		Example: `  calhook events show calberry ev_123
-  calhook events show calspark ev_123 --json | calhook send calspark - --from-json`,
+  calhook events show ev_123 --json | calhook send calspark - --from-json`,
 		Args:              cobra.RangeArgs(1, 2),
 		ValidArgsFunction: completeVendor,
 		RunE:              func(cmd *cobra.Command, args []string) error { return a.show(cmd.Context(), args, bodyOnly) },

@@ -28,10 +28,10 @@ func (a *app) verifyCommand() *cobra.Command {
 		Long: `Say why a request does not verify: one that the stack refused and kept, by its
 id, or a signature header and body that you captured.
 
-For a capture it works offline, with the secret from --secret-file, CALHOOK_SECRET or a hidden
-prompt. With --stack or --local it uses that stack's secrets and tolerance.`,
+A capture is checked offline, with the secret from --secret-file, CALHOOK_SECRET
+or a hidden prompt. With --stack or --local it uses that stack's secrets.`,
 		Example: `  calhook verify calberry rf_yt9r2k1qw4hx7ma
-  calhook verify calberry body.json --header 't=1791892800,v1=ef3a...' --at 2026-10-13T12:00:00Z
+  calhook verify calberry body.json --header 't=179...,v1=ef3...' --at 13:06
   calhook verify calspark body.json --header "$HEADER" --stack calhook`,
 		Args: cobra.RangeArgs(1, 2),
 	}

@@ -32,6 +32,9 @@ func newPatient(ctx context.Context, s *stack.Stack, v vendors.Vendor) patient {
 
 func (p patient) secretUsable(context.Context) (string, error) {
 	current, err := p.secret()
+	if err == nil && current.Key == p.vendor.ExampleSecret() {
+		return "the public example, which only a local stack takes", nil
+	}
 	return "set at " + stamp(current.Created), err
 }
 
