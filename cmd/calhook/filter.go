@@ -1,9 +1,6 @@
 package main
 
 import (
-	"context"
-	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -12,23 +9,8 @@ import (
 	"github.com/calhook/calhook/internal/ops/refused"
 	"github.com/calhook/calhook/internal/ops/search"
 	"github.com/calhook/calhook/internal/ops/when"
-	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/pkg/dedupe"
 )
-
-// A once is a flag that refuses a second value, where a plain one would drop the first.
-type once string
-
-func (o *once) String() string { return string(*o) }
-func (o *once) Type() string   { return "string" }
-
-func (o *once) Set(value string) error {
-	if *o != "" && *o != once(value) {
-		return fmt.Errorf("it takes one value, and already has %q", *o)
-	}
-	*o = once(value)
-	return nil
-}
 
 // rangeFlags select by time and type.
 type rangeFlags struct {
@@ -135,18 +117,6 @@ func (f *refusedFilterFlags) filter() (refused.Filter, error) {
 	return filter, nil
 }
 
-func offer(cmd *cobra.Command, flag string, choices []string) {
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
-}
-
-func oneOf(flag, typed string, choices []string) (string, error) {
-	value := strings.ToLower(strings.TrimSpace(typed))
-	if !slices.Contains(choices, value) {
-		return "", usagef("--%s is %q: want %s", flag, typed, strings.Join(choices, " or "))
-	}
-	return value, nil
-}
-
 // A matchFlag is text to look for in bodies.
 type matchFlag struct{ once }
 
@@ -163,58 +133,4 @@ func (f *matchFlag) text(cmd *cobra.Command) (search.Text, error) {
 		return text, usagef("--match: %w", err)
 	}
 	return text, nil
-}
-
-// A limitFlag is the most lines of a listing, or zero for all.
-type limitFlag int
-
-func (l *limitFlag) register(cmd *cobra.Command) {
-	cmd.Flags().IntVarP((*int)(l), "limit", "n", 0, "show at most this `many`; 0 for all (default: 20, or all in a range)")
-}
-
-// get gives 20 unless the flag is set, or the listing is bounded in another way.
-func (l limitFlag) get(cmd *cobra.Command, bounded bool) (int, error) {
-	if l < 0 {
-		return 0, usagef("--limit is %d: want 0 or more", l)
-	}
-	if bounded || cmd.Flags().Changed("limit") {
-		return int(l), nil
-	}
-	return 20, nil
-}
-
-func noteLimit(limit int) { note("These are the latest %d. --limit 0 shows all.", limit) }
-
-// consentFlags are for a command that asks before it changes much.
-type consentFlags struct{ dryRun, yes bool }
-
-func (f *consentFlags) register(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show what would be done, and change nothing")
-	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask first")
-}
-
-// typedIDs drops the white space that a paste or a Windows file leaves around
-// an id, unless the ledger has the id with it. It also drops repeats.
-func typedIDs(ctx context.Context, ledger dedupe.Ledger, list vendors.List, typed []string) (ids []string, err error) {
-	seen := map[string]bool{}
-	for _, id := range typed {
-		trimmed := strings.TrimSpace(id)
-		if trimmed == "" {
-			return nil, usagef("an event id is empty")
-		}
-		if id != trimmed {
-			exact, err := ledger.Get(ctx, list.Keys(id), false)
-			if err != nil {
-				return nil, remote(err)
-			}
-			if len(exact) == 0 {
-				id = trimmed
-			}
-		}
-		if !seen[id] {
-			ids = append(ids, id)
-			seen[id] = true
-		}
-	}
-	return ids, nil
 }

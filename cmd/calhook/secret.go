@@ -103,7 +103,7 @@ func explainChange(change secrets.Change, revoke bool) string {
 	case secrets.Unchanged:
 		text = "It already has this value."
 	case secrets.Corrected:
-		text += " The value that it replaced counts as a mistake, and ends."
+		text += " The value that it replaced counts as a mistake, and ends within 5 minutes."
 	}
 	switch {
 	case change.Revoked:

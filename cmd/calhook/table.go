@@ -33,12 +33,13 @@ type table struct {
 	columns []column
 	held    [][]string
 	widths  []int
+	room    int // the terminal's width, or zero for a pipe
 	rows    int
 	began   time.Time
 }
 
 func (a *app) table(columns ...column) *table {
-	return &table{json: a.json, columns: columns, began: time.Now()}
+	return &table{json: a.json, columns: columns, room: terminalWidth(os.Stdout), began: time.Now()}
 }
 
 func (t *table) add(value any, cells ...string) {
@@ -74,7 +75,7 @@ func (t *table) flush() {
 			headings[i] = c.heading
 		}
 		t.held = append([][]string{headings}, t.held...)
-		t.widths = t.measure(terminalWidth(os.Stdout))
+		t.widths = t.measure()
 	}
 	var out strings.Builder
 	for _, cells := range t.held {
@@ -84,8 +85,8 @@ func (t *table) flush() {
 	write([]byte(out.String()))
 }
 
-// measure fits the columns to their content and then, if room is not zero, to that.
-func (t *table) measure(room int) []int {
+// measure fits the columns to their content, and then to the terminal.
+func (t *table) measure() []int {
 	widths := make([]int, len(t.columns))
 	total := len(gutter) * (len(widths) - 1)
 	for i := range widths {
@@ -100,13 +101,13 @@ func (t *table) measure(room int) []int {
 		least -= width - t.narrowed(i, width)
 	}
 	for i, c := range slices.Backward(t.columns) {
-		if room > 0 && least > room && c.optional {
+		if t.room > 0 && least > t.room && c.optional {
 			total -= widths[i] + len(gutter)
 			least -= t.narrowed(i, widths[i]) + len(gutter)
 			widths[i] = 0
 		}
 	}
-	for ; room > 0 && total > room; total-- {
+	for ; t.room > 0 && total > t.room; total-- {
 		widest := -1
 		for i, c := range t.columns {
 			if c.elastic && widths[i] > narrowest && (widest < 0 || widths[i] > widths[widest]) {
@@ -128,13 +129,28 @@ func (t *table) narrowed(i, width int) int {
 	return width
 }
 
+// widen gives a column what a later row needs, as far as the terminal allows.
+func (t *table) widen(i, want int) {
+	if t.room > 0 {
+		spare := t.room + len(gutter)
+		for _, width := range t.widths {
+			if width > 0 {
+				spare -= width + len(gutter)
+			}
+		}
+		want = min(want, t.widths[i]+spare)
+	}
+	t.widths[i] = max(t.widths[i], want)
+}
+
 func (t *table) render(cells []string) string {
 	var line strings.Builder
 	for i, cell := range cells {
 		if t.widths[i] == 0 {
 			continue
 		}
-		if t.columns[i].elastic && stdoutIsTerminal() {
+		t.widen(i, runewidth.StringWidth(cell))
+		if t.columns[i].elastic && t.room > 0 {
 			cell = runewidth.Truncate(cell, t.widths[i], "…")
 		}
 		padding := max(t.widths[i]-runewidth.StringWidth(cell), 0)

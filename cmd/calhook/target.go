@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/vendors"
 	"github.com/calhook/calhook/internal/vendors/file"
+	"github.com/calhook/calhook/pkg/dedupe"
 )
 
 const vendorsHint = "docs/new-vendor.md has every preset and key"
@@ -136,4 +138,30 @@ func completeVendor(_ *cobra.Command, args []string, _ string) ([]string, cobra.
 	}
 	list, _ := file.Load(".") // a broken file offers nothing
 	return list.Names(), cobra.ShellCompDirectiveNoFileComp
+}
+
+// typedIDs drops the white space that a paste or a Windows file leaves around
+// an id, unless the ledger has the id with it. It also drops repeats.
+func typedIDs(ctx context.Context, ledger dedupe.Ledger, list vendors.List, typed []string) (ids []string, err error) {
+	seen := map[string]bool{}
+	for _, id := range typed {
+		trimmed := strings.TrimSpace(id)
+		if trimmed == "" {
+			return nil, usagef("an event id is empty")
+		}
+		if id != trimmed {
+			exact, err := ledger.Get(ctx, list.Keys(id), false)
+			if err != nil {
+				return nil, remote(err)
+			}
+			if len(exact) == 0 {
+				id = trimmed
+			}
+		}
+		if !seen[id] {
+			ids = append(ids, id)
+			seen[id] = true
+		}
+	}
+	return ids, nil
 }

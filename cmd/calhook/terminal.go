@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/fatih/color"
-	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 )
 
@@ -49,39 +48,6 @@ func rowTime(t time.Time) string {
 		return t.Local().Format("Jan 02 15:04:05")
 	}
 	return localTime(t)
-}
-
-// spinner is the status line of the work in hand, if standard error is a terminal.
-var spinner *progressbar.ProgressBar
-
-// startProgress shows what is being counted, until the returned function is called.
-func startProgress(what string) (stop func()) {
-	if !isTerminal(os.Stderr) {
-		return func() {}
-	}
-	spinner = progressbar.NewOptions(-1,
-		progressbar.OptionSetWriter(os.Stderr),
-		progressbar.OptionSetDescription(what),
-		progressbar.OptionShowCount(),
-		progressbar.OptionThrottle(100*time.Millisecond),
-		progressbar.OptionSetSpinnerChangeInterval(0), // it draws only when told, so never inside a result
-		progressbar.OptionSetRenderBlankState(true))
-	return func() {
-		clearProgress()
-		spinner = nil
-	}
-}
-
-func addProgress(n int) {
-	if spinner != nil {
-		_ = spinner.Add(n) // a lost status line is no loss
-	}
-}
-
-func clearProgress() {
-	if spinner != nil {
-		_ = spinner.Clear()
-	}
 }
 
 // confirm asks before a change. With no terminal, only --yes can agree.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"iter"
 	"net/http"
@@ -96,11 +97,14 @@ func (b Bucket) Refused(ctx context.Context, ref Ref) (Refused, error) {
 	return decodeRefused(ref, data)
 }
 
+// ErrUnreadable means that an object is not a refused request as this version keeps them.
+var ErrUnreadable = errors.New("is damaged, or in a later format: upgrade calhook")
+
 func decodeRefused(ref Ref, data []byte) (Refused, error) {
 	line, body, _ := bytes.Cut(data, []byte("\n"))
 	r := Refused{Ref: ref, Body: body}
 	if json.Unmarshal(line, &r) != nil || r.Version != 1 {
-		return Refused{}, fmt.Errorf("%s is damaged, or in a later format: upgrade calhook", ref.ID)
+		return Refused{}, fmt.Errorf("%s %w", ref.ID, ErrUnreadable)
 	}
 	return r, nil
 }

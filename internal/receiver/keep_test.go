@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/calhook/calhook/internal/bucket"
 	"github.com/calhook/calhook/internal/ops/refused"
 	"github.com/calhook/calhook/internal/receiver/answer"
 	"github.com/calhook/calhook/internal/receiver/gateway"
@@ -52,6 +53,9 @@ func TestWhatIsKept(t *testing.T) {
 			line, kept := p.lastLine(), r.kept()
 			if (len(kept) > before) != c.kept || line["kept"] != c.kept {
 				r.t.Errorf("%s with %q broken: %d were kept, and the log says %v", c.want, c.broken, len(kept)-before, line["kept"])
+			}
+			if c.want == answer.TooLarge && line["unverified_event_id"] != "ev" {
+				r.t.Errorf("the log does not say which event was too large: %v", line)
 			}
 			if c.kept && (kept[0].ID != line["refused_id"] || kept[0].Result != string(c.want)) {
 				r.t.Errorf("%s is kept as %s %s", c.want, kept[0].ID, kept[0].Result)
@@ -175,6 +179,16 @@ func TestKeepingCanBeTurnedOff(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestADamagedRequestHidesNoOther(t *testing.T) {
+	run(t, vendors.Calberry, func(r *rig) {
+		r.start().expect(r.request("ev", nextKey), answer.BadSignature)
+		testkit.Check(r.t, r.Bucket.Put(r.t.Context(), bucket.NewRef("calberry", time.Now()).Key(), []byte("?")))
+		if got := fmt.Sprint(r.retryAll(nextKey), r.kept()[0].Result); got != "[accepted]unreadable" {
+			r.t.Errorf("got %s", got)
+		}
+	})
 }
 
 func TestListingByTime(t *testing.T) {

@@ -81,6 +81,7 @@ func (r *Receiver) handle(ctx context.Context, payload []byte, report *Report) (
 	request, err := gateway.Decode(payload, r.config.MaxBody())
 	report.describe(r.vendor, request, r.config.SignatureHeaders)
 	if err != nil {
+		report.UnverifiedID = r.claimedID(request)
 		return err
 	}
 
@@ -94,14 +95,22 @@ func (r *Receiver) handle(ctx context.Context, payload []byte, report *Report) (
 	reply, err := r.receive(receiving, arrival{Request: request, at: report.Started, keys: r.secrets}, report)
 	report.finish(r.vendor, reply, err)
 
-	if !report.Verified && report.Result != answer.MissingSignature {
-		claimed, _, _ := r.vendor.Read(request.Header, request.Body)
-		report.UnverifiedID = cmp.Or(claimed.ID, r.vendor.HeaderID(request.Header))
+	if !report.Verified {
+		report.UnverifiedID = r.claimedID(request)
 	}
 	if r.config.KeepRefused && worthKeeping(report.Result, report) {
 		report.KeptAs, report.NotKept = r.keep(ctx, request, report.Result, report)
 	}
 	return nil
+}
+
+// claimedID lets an operator find a refused event at the vendor.
+func (r *Receiver) claimedID(request gateway.Request) string {
+	if !r.vendor.Signs(request.Header) {
+		return ""
+	}
+	claimed, _, _ := r.vendor.Read(request.Header, request.Body)
+	return cmp.Or(claimed.ID, r.vendor.HeaderID(request.Header))
 }
 
 // budget has the answer out within four fifths of the vendor's deadline. The

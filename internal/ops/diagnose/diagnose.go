@@ -2,8 +2,10 @@
 package diagnose
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"iter"
 	"net/http"
 	"slices"
 	"time"
@@ -114,28 +116,15 @@ func explainMismatch(v vendors.Vendor, sig verify.Signature, c Capture) []Findin
 		accidents = base64SecretAccidents
 	}
 	for _, key := range slices.Clone(keys) {
-		keys = append(keys, key.undo(accidents)...)
+		keys = slices.AppendSeq(keys, key.undo(accidents))
 	}
-	tried := map[string]bool{}
-	bodies := []guess{{value: string(c.Body)}}
-	for range 3 { // as captured, then after one accident, then two
-		var next []guess
-		for _, body := range bodies {
-			if tried[body.value] {
-				continue
-			}
-			tried[body.value] = true
-			raw := []byte(body.value)
-			for _, key := range keys {
-				if sig.Matches(raw, key.value) {
-					return slices.Concat(body.findings, key.findings)
-				}
-			}
-			if len(body.findings) < 2 {
-				next = append(next, body.undo(bodyAccidents)...)
+	for body := range bodyGuesses(c.Body) {
+		raw := []byte(body.value)
+		for _, key := range keys {
+			if sig.Matches(raw, key.value) {
+				return slices.Concat(body.findings, key.findings)
 			}
 		}
-		bodies = next
 	}
 	return []Finding{{"unknown", "no usual change to the body or secret makes the signature match; " +
 		"most likely the secret is another endpoint's or was rotated, or the body was parsed and written out again"}}
@@ -147,13 +136,45 @@ type guess struct {
 	findings []Finding
 }
 
-func (g guess) undo(accidents []accident) (guesses []guess) {
-	for _, a := range accidents {
-		before := a.undo(g.value)
-		// Growing past the limit leads to nothing that the function would take.
-		if before != "" && before != g.value && len(before) <= max(len(g.value), gateway.MaxBody) {
-			guesses = append(guesses, guess{before, append(slices.Clone(g.findings), a.Finding)})
+func (g guess) undo(accidents []accident) iter.Seq[guess] {
+	return func(yield func(guess) bool) {
+		for _, a := range accidents {
+			before := a.undo(g.value)
+			// Growing past the limit leads to nothing that the function would take.
+			possible := before != "" && before != g.value && len(before) <= max(len(g.value), gateway.MaxBody)
+			if possible && !yield(guess{before, append(slices.Clone(g.findings), a.Finding)}) {
+				return
+			}
 		}
 	}
-	return guesses
+}
+
+// bodyGuesses gives the body as captured, then before one accident, then before
+// two. It holds few at a time, since each can be megabytes.
+func bodyGuesses(body []byte) iter.Seq[guess] {
+	return func(yield func(guess) bool) {
+		tried := map[[sha256.Size]byte]bool{}
+		offer := func(g guess) bool {
+			sum := sha256.Sum256([]byte(g.value))
+			repeat := tried[sum]
+			tried[sum] = true
+			return repeat || yield(g)
+		}
+		captured := guess{value: string(body)}
+		if !offer(captured) {
+			return
+		}
+		for once := range captured.undo(bodyAccidents) {
+			if !offer(once) {
+				return
+			}
+		}
+		for once := range captured.undo(bodyAccidents) {
+			for twice := range once.undo(bodyAccidents) {
+				if !offer(twice) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -112,6 +112,9 @@ func (s Shelf) List(ctx context.Context, f Filter) iter.Seq2[Request, error] {
 		if errors.Is(err, bucket.ErrGone) { // it was retried meanwhile
 			return r, nil
 		}
+		if errors.Is(err, bucket.ErrUnreadable) { // it must not hide the rest
+			return Request{Refused: bucket.Refused{Ref: ref, Result: "unreadable"}}, nil
+		}
 		return r, err
 	}
 	return func(yield func(Request, error) bool) {
