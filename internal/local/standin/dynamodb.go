@@ -21,6 +21,7 @@ type tableInput struct {
 	Item, Key, ExclusiveStartKey item
 	Keys                         []item
 	Limit                        int
+	ConsistentRead               bool
 	ScanIndexForward             *bool
 
 	ConditionExpression, UpdateExpression, ProjectionExpression string
@@ -67,6 +68,15 @@ func (in tableInput) project(it item) (item, error) {
 		return it, nil
 	}
 	return expressions.Project(interpreter.ProjectInput{Expression: in.ProjectionExpression, Item: it, Aliases: in.ExpressionAttributeNames})
+}
+
+// readUnits is what DynamoDB bills for reading that many bytes, or for finding nothing.
+func (in tableInput) readUnits(bytes int) float64 {
+	units := float64(max(1, (bytes+4095)/4096))
+	if in.ConsistentRead {
+		return units
+	}
+	return units / 2
 }
 
 // find returns the item under key, or nil, provided that the call's condition holds.
@@ -122,8 +132,12 @@ func (s *Server) updateItem(c call[tableInput]) (any, error) {
 
 func (s *Server) getItem(c call[tableInput]) (any, error) {
 	_, it, err := s.find(c.in, c.in.Key)
-	if err != nil || it == nil {
-		return object{}, err
+	if err != nil {
+		return nil, err
+	}
+	s.usage.ReadUnits += c.in.readUnits(size(it))
+	if it == nil {
+		return object{}, nil
 	}
 	s.usage.ItemsRead++
 	it, err = c.in.project(it)
@@ -152,7 +166,10 @@ func (s *Server) batchGetItem(c call[struct{ RequestItems map[string]tableInput 
 		bytes += size(it)
 		if bytes > maxBatchBytes {
 			unread = append(unread, key)
-		} else if ok {
+			continue
+		}
+		s.usage.ReadUnits += in.readUnits(size(it))
+		if ok {
 			it, err := in.project(it)
 			if err != nil {
 				return nil, err

@@ -98,6 +98,7 @@ func (s *Server) page(in tableInput, keys []string, items iter.Seq[item]) (any, 
 		}
 	}
 	s.usage.ItemsRead += read
+	s.usage.ReadUnits += in.readUnits(bytes)
 	out["Items"], out["Count"], out["ScannedCount"] = kept, len(kept), read
 	return out, nil
 }

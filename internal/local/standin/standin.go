@@ -58,6 +58,7 @@ type Server struct {
 type Usage struct {
 	Calls                  map[string]int // by operation
 	ItemsRead              int
+	ReadUnits              float64
 	WriteUnits             int // table and index
 	TableBytes, IndexBytes int // stored now
 }
