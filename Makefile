@@ -93,7 +93,7 @@ lint: sam $(GOLANGCI_LINT) $(ACTIONLINT) $(PYTHON_LINTERS) $(PEER) $(NODE_MAKERS
 events: ## Write events/ afresh
 	go test ./e2e -run '^TestEventFiles$$' -update
 
-bench: $(PEER) ## Measure against the peers and compute the bill (Linux, Node.js); ARGS adds flags
+bench: $(PEER) bin/release.tar ## Measure against the peers and compute the bill (Linux, Node.js); ARGS adds flags
 	cd bench/powertools && npm run --silent build
 	cd bench && go run . $(ARGS)
 

@@ -1,14 +1,15 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"net/url"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/calhook/calhook/internal/receiver/gateway"
-	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/testkit"
 	"github.com/calhook/calhook/internal/vendors"
 )
@@ -53,15 +54,30 @@ func member(nest bool) string {
 	return fmt.Sprintf(`"%s_%s":"%s"`, word(), word(), word())
 }
 
-// newBody is a Calberry envelope of exactly size bytes, which for CalSpark is
-// just an object.
+// newBody is a Calberry envelope of exactly size bytes.
 func newBody(size int, next func() string) (id string, body []byte) {
 	id = uuid()
-	body = fmt.Appendf(nil, `{"event_id":"%s","type":"booking.created","created_at":"2026-10-13T12:00:00.000Z","data":{"schema_version":1`, id)
+	head := fmt.Appendf(nil, `{"event_id":"%s","type":"booking.created","created_at":"2026-10-13T12:00:00.000Z"`, id)
+	return id, withData(head, "data", size, next)
+}
+
+// bodyFor is newBody for any vendor.
+func bodyFor(v vendors.Vendor, size int, next func() string) (id string, body []byte) {
+	if v.Name == vendors.Calberry.Name {
+		return newBody(size, next)
+	}
+	id = uuid()
+	sample := v.Sample(vendors.Event{ID: id, Type: v.SampleType}, time.Now())
+	return id, withData(bytes.TrimSuffix(sample, []byte("}")), "details", size, next)
+}
+
+// withData ends an open object with a member that brings it to exactly size bytes.
+func withData(head []byte, name string, size int, next func() string) []byte {
+	body := fmt.Appendf(head, `,"%s":{"schema_version":1`, name)
 	for m := next(); len(body)+len(m)+len(",}}") <= size; m = next() {
 		body = append(append(body, ','), m...)
 	}
-	return id, append(body, strings.Repeat(" ", size-len(body)-2)+"}}"...)
+	return append(body, strings.Repeat(" ", size-len(body)-2)+"}}"...)
 }
 
 func typical() string { return member(true) }
@@ -81,22 +97,40 @@ type event struct {
 	size    int
 	content func() string
 	base64  bool
+	form    bool // as GitHub sends by default
 	forged  bool
 }
 
 var twoKB = event{size: 2048, content: typical}
 
-func (e event) request(v vendors.Vendor) gateway.Request {
-	id, body := newBody(e.size, e.content)
-	d := vendors.Delivery{Event: vendors.Event{ID: id, Type: v.SampleType}, Body: body, At: time.Now(), Secrets: []string{secrets.Example}}
+// draw makes a request, and the JSON that should reach the queue.
+func (e event) draw(v vendors.Vendor) (gateway.Request, []byte) {
+	size := e.size
+	if e.form {
+		size = size * 5 / 8 // escaping makes it longer
+	}
+	id, json := bodyFor(v, size, e.content)
+	d := vendors.Delivery{Event: vendors.Event{ID: id, Type: v.SampleType}, Body: json, At: time.Now(), Secrets: []string{v.ExampleSecret()}}
+	if e.form {
+		form := v.FormField + "=" + url.QueryEscape(string(json))
+		spaces := e.size - len(form)
+		json = append(json, strings.Repeat(" ", spaces)...)
+		d.Body = []byte(form + strings.Repeat("+", spaces))
+	}
 	if e.forged {
 		d.Secrets = []string{"whsec_guessed"}
 	}
 	r := testkit.Sign(v, d)
 	r.ID = id[:16] // as long as API Gateway's
-	return r
+	return r, json
+}
+
+// encode sends a form as base64, as API Gateway does.
+func (e event) encode(v vendors.Vendor, r gateway.Request) []byte {
+	return r.Encode(v.Path(), time.Now(), e.base64 || e.form)
 }
 
 func (e event) payload(v vendors.Vendor) []byte {
-	return e.request(v).Encode(v.Path(), time.Now(), e.base64)
+	r, _ := e.draw(v)
+	return e.encode(v, r)
 }

@@ -14,7 +14,7 @@ func chart(all []contender, measures []measure) []byte {
 	for i, m := range measures {
 		y := group*i + 24
 		fmt.Fprintf(&svg, `<text x="12" y="%d" font-weight="bold">%s</text>`+"\n", y, m.name)
-		for j, value := range m.values {
+		for j, value := range m.values[:len(all)] {
 			y, width, colour := y+line*(j+1), longest*value/max(m.values[0], m.values[1], m.values[2]), "#b4bcc6"
 			if j == 0 {
 				colour = "#1f6feb"

@@ -1,8 +1,7 @@
 package main
 
 import (
-	"fmt"
-	"math"
+	"slices"
 	"strconv"
 
 	"github.com/calhook/calhook/internal/secrets"
@@ -10,122 +9,102 @@ import (
 	"github.com/calhook/calhook/internal/vendors"
 )
 
-// Dollars in us-east-1, with no free tier.
 const (
-	perRequest     = 1.00e-6 // HTTP API
-	perInvocation  = 0.20e-6
-	perGBSecond    = 0.0000166667 // x86_64
-	perWriteUnit   = 0.625e-6
-	perGBStored    = 0.25
-	perGBRecovery  = 0.20 // point-in-time, of the table and not its index
-	perQueueCall   = 0.50e-6
-	perSecret      = 0.40
-	perSecretRead  = 0.05e-4
-	perGBLogged    = 0.50
-	perGBLogStored = 0.03
-	perMetric      = 0.30
-	perAlarmMetric = 0.10
-	perDashboard   = 3.00
-)
+	fewEvents  = 1e5 // events a month
+	manyEvents = 1e7
 
-const (
-	gb           = 1 << 30
-	itemOverhead = 100 // bytes that DynamoDB adds to each stored item and index entry
-	logOverhead  = 26  // bytes that CloudWatch adds to each line
+	// releaseBill is what the last release's "make bench" gave at fewEvents, under the same assumptions.
+	releaseBill = 8.62
 
-	// The template's access log format, filled in.
-	accessLine = "AbCdEfGhIjKlMnO= 203.0.113.100 POST /calberry 200 25 -"
-
-	ownMetrics   = 4  // for each vendor, if every one is emitted in every hour
 	environments = 10 // kept warm all month, each reading its secret on schedule
+	// Lambda's event source holds five long polls of 20 s on a queue, even when it is empty.
+	idlePolls = 5 * monthSeconds / 20
 )
 
-// A footprint is what one event uses, as measured.
-type footprint struct {
-	name                                                     string
-	writeUnits, queueCalls, tableBytes, indexBytes, logBytes float64
-	items                                                    float64
-	times                                                    []float64
+// A bill is a month's, once the ledger holds its 30 days.
+type bill struct{ receiving, sweeping, standing usage }
+
+func newBill(events float64, event, sweep footprint) bill {
+	reads := min(events, environments*monthMinutes/secrets.MaxAge.Minutes())
+	return bill{total(event.usage.times(events), usage{secretReads: reads}), sweep.usage.times(monthMinutes), standing(vendors.Default)}
 }
 
-func measureFootprint(name string, v vendors.Vendor, e event) footprint {
-	const n = 300
-	s := startServices()
-	defer s.close()
-	p := calhook(v).start(s)
-	times := repeat(n, func() float64 { return p.accept(e) })
-	p.Stop()
-	u := s.Usage()
-	each := func(total int) float64 { return float64(total) / n }
-	// Pins are counted as stored all month, though they go within days.
-	return footprint{
-		name, each(u.WriteUnits), each(u.Calls["SendMessage"]), each(u.TableBytes), each(u.IndexBytes),
-		each(int(p.logged.Load())), each(u.Calls["PutItem"]), times,
-	}
-}
-
-func durationCost(events float64, times []float64, megabytes int) float64 {
-	billed := 0.0
-	for _, t := range times {
-		billed += math.Ceil(t) / 1000
-	}
-	return events * billed / float64(len(times)) * float64(megabytes) / 1024 * perGBSecond
-}
-
-type charge struct {
-	name    string
-	dollars float64
-}
-
-// bill is a month's, once the ledger holds its 30 days.
-func (f footprint) bill(events float64) []charge {
-	template := testkit.ReadTemplate("../template.yaml")
-	megabytes := testkit.Must(strconv.Atoi(template.At("Globals.Function.MemorySize").String()))
-	alarmMetrics := 0
-	for _, alarm := range template.OfType("AWS::CloudWatch::Alarm") {
-		alarmMetrics += max(1, len(alarm.At("Properties.Metrics").Items())-1) // all but the expression
-	}
-	count := float64(len(vendors.Default))
-	stored := events * (f.tableBytes + f.items*itemOverhead) / gb
-	secretReads := min(events, environments*30*24*60/secrets.MaxAge.Minutes())
-	charges := []charge{
-		{"API Gateway", events * perRequest},
-		{"Lambda", events*perInvocation + durationCost(events, f.times, megabytes)},
-		{"DynamoDB writes", events * f.writeUnits * perWriteUnit},
-		{"DynamoDB storage and recovery", stored*(perGBStored+perGBRecovery) + events*(f.indexBytes+itemOverhead)/gb*perGBStored},
-		{"SQS sends", events * f.queueCalls * perQueueCall},
-		{"Logs", events * (f.logBytes + float64(len(accessLine)) + 2*logOverhead) / gb * (perGBLogged + perGBLogStored)},
-		{"Secrets", count*perSecret + secretReads*perSecretRead},
-		{"Metrics, alarms and dashboard", count*ownMetrics*perMetric + float64(alarmMetrics)*perAlarmMetric + perDashboard},
-	}
-	total := 0.0
-	for _, c := range charges {
-		total += c.dollars
-	}
-	return append(charges, charge{"**Total**", total})
-}
+func (b bill) total() usage { return total(b.receiving, b.sweeping, b.standing) }
 
 func cost() {
-	footprints := []footprint{
-		measureFootprint("Calberry", vendors.Calberry, twoKB),
-		measureFootprint("CalSpark", vendors.CalSpark, twoKB),
-		measureFootprint("Calberry, random text", vendors.Calberry, event{size: twoKB.size, content: noise}),
-		measureFootprint("CalSpark, random text", vendors.CalSpark, event{size: twoKB.size, content: noise}),
+	calberry := receiving("A Calberry event", vendors.Calberry, twoKB)
+	calSpark := receiving("A CalSpark event", vendors.CalSpark, twoKB)
+	delivery := delivering()
+	idle := sweeping("A sweep, idle", vendors.Default, 0)
+	quiet := sweeping("A sweep, at 100,000 a month", vendors.Default, fewEvents)
+	busy := sweeping("A sweep, at 10 million a month", vendors.Default, manyEvents)
+	table("Measured, with 2 KB bodies", "Calls", "Write units", "Read units", "Bytes stored", "Bytes logged", "Median")
+	for _, f := range []footprint{calberry, calSpark, delivery, idle, quiet, busy} {
+		u := f.usage
+		row(f.name, decimal(f.calls), decimal(u[writeUnits]), decimal(u[readUnits]), whole(int(u[tableGB]*gb)), whole(int(u[loggedGB]*gb)), ms(median(f.times)))
 	}
-	table("One 2 KB event", "Write units", "Table bytes", "Index bytes", "Log bytes", "Median")
-	heading, bills := []any{"A month", "100,000, Calberry"}, [][]charge{footprints[0].bill(1e5)}
-	for _, f := range footprints {
-		row(f.name, fmt.Sprintf("%.2f", f.writeUnits), int(f.tableBytes), int(f.indexBytes), int(f.logBytes), ms(median(f.times)))
-		heading, bills = append(heading, "10 million, "+f.name), append(bills, f.bill(1e7))
-	}
-	table(heading...)
-	for i, c := range bills[0] {
-		cells := []any{c.name}
-		for _, bill := range bills {
-			cells = append(cells, dollars(bill[i].dollars))
-		}
-		row(cells...)
-	}
+
+	small := newBill(fewEvents, calberry, quiet)
+	bills := []bill{newBill(0, calberry, idle), small, newBill(manyEvents, calberry, busy), newBill(manyEvents, calSpark, busy)}
+	printBills(bills, []usage{forwardingCost(0, delivery), forwardingCost(fewEvents, delivery), forwardingCost(manyEvents, delivery), forwardingCost(manyEvents, delivery)})
+	sentence("The default stack has %.0f custom metrics and %.0f alarms. At 100,000 events it costs %s, and the last release cost %s.",
+		small.standing[metricCount], small.standing[alarmCount], dollars(small.total().cost()), dollars(releaseBill))
+
+	three := append(slices.Clone(vendors.Default), vendors.Stripe)
+	withThree := total(standing(three), sweeping("", three, 0).usage.times(monthMinutes))
+	sentence("A further vendor adds %s a month, before its events.", dollars(withThree.cost()-bills[0].total().cost()))
+	flood()
 }
 
-func dollars(v float64) string { return fmt.Sprintf("$%.2f", v) }
+func printBills(bills []bill, forwarding []usage) {
+	table("A month", "Idle", "100,000, Calberry", "10 million, Calberry", "10 million, CalSpark")
+	line := func(name string, part func(bill) usage) {
+		var columns []usage
+		for _, b := range bills {
+			columns = append(columns, part(b))
+		}
+		billRow(name, columns...)
+	}
+	// The sweeper has a line of its own.
+	of := func(meters ...meter) func(bill) usage {
+		return func(b bill) usage { return total(b.receiving, b.standing).only(meters...) }
+	}
+	line("API Gateway", of(apiRequests))
+	line("Lambda", of(invocations, lambdaTime))
+	line("DynamoDB writes", of(writeUnits, readUnits))
+	line("DynamoDB storage and recovery", of(tableGB, recoveryGB))
+	line("SQS sends", of(queueCalls))
+	line("Logs", of(loggedGB, logStoreGB))
+	line("Secrets", of(secretCount, secretReads))
+	line("Metrics, alarms and dashboard", of(metricCount, alarmCount, dashboards))
+	line("The sweeper", func(b bill) usage { return b.sweeping })
+	line("**Total**", bill.total)
+	line("After the always-free allowances", func(b bill) usage { return b.total().beyondFree() })
+	billRow("Forwarding that vendor adds", forwarding...)
+}
+
+func forwardingCost(events float64, delivery footprint) usage {
+	v := forwardingCalberry()
+	resources := total(standing(vendors.List{v}), standing(vendors.List{vendors.Calberry}).times(-1))
+	// Each instance reads its destination at most once a minute.
+	reads := min(events, float64(v.Spec.Concurrency()*monthMinutes))
+	return total(resources, delivery.usage.times(events), usage{secretReads: reads, queueCalls: idlePolls})
+}
+
+// flood is what forgeries add in a month at one route's rate limit. Each process keeps
+// one a second, so the cost depends on how many processes the flood keeps warm.
+func flood() {
+	rate := testkit.Must(strconv.ParseFloat(testkit.ReadTemplate(templatePath).At("Parameters.RateLimit.Default").String(), 64))
+	kept, overBudget, off := refusing()
+	// A bad signature makes a process look for a new secret.
+	reads := func(processes float64) usage {
+		return usage{secretReads: processes * monthSeconds / secrets.MinGap.Seconds()}
+	}
+	keeping := func(processes float64) usage {
+		return total(kept.usage.times(processes*monthSeconds), overBudget.usage.times((rate-processes)*monthSeconds), reads(processes))
+	}
+	notKeeping := func(processes float64) usage { return total(off.usage.times(rate*monthSeconds), reads(processes)) }
+	table(english.Sprintf("A month of 2 KB forgeries, %.0f a second", rate), "Keeping them", "`KeepRefused=false`")
+	billRow(english.Sprintf("Over %d processes", environments), keeping(environments), notKeeping(environments))
+	billRow(english.Sprintf("Over %.0f, so that every one is kept", rate), keeping(rate), notKeeping(rate))
+}

@@ -16,7 +16,8 @@ import (
 )
 
 func devUnderLoad() {
-	const events, clients = 20_000, 16
+	const clients = 16
+	events := sized(5000, 200)
 	cmd := exec.Command(work("calhook"), "dev", "--listen", "127.0.0.1:0", "--aws-listen", "127.0.0.1:0")
 	banner := bufio.NewReader(testkit.Must(cmd.StderrPipe()))
 	testkit.Must(0, cmd.Start())
@@ -24,10 +25,11 @@ func devUnderLoad() {
 	url := regexp.MustCompile(`http\S+`).FindString(testkit.Must(banner.ReadString('\n')))
 
 	table("2 KB events so far", "Events a second", "Median", "p99", "Peak memory")
-	for round := 1; round <= 3; round++ {
+	for round := 1; round <= 2; round++ {
 		requests := make(chan gateway.Request, events)
 		for range events {
-			requests <- twoKB.request(vendors.Calberry)
+			r, _ := twoKB.draw(vendors.Calberry)
+			requests <- r
 		}
 		close(requests)
 		times := make([][]float64, clients)
@@ -43,7 +45,7 @@ func devUnderLoad() {
 			running.Wait()
 		})
 		all := slices.Concat(times...)
-		row(round*events, int(events/took*1000), ms(median(all)), ms(quantile(all, 0.99)), mib(peakMemory(cmd.Process.Pid)))
+		row(whole(round*events), whole(int(float64(events)/took*1000)), ms(median(all)), ms(quantile(all, 0.99)), mib(peakMemory(cmd.Process.Pid)))
 	}
 }
 

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 )
 
 func table(heading ...any) {
@@ -44,6 +47,30 @@ func ms(v float64) string {
 		return fmt.Sprintf("%.2f ms", v)
 	}
 	return fmt.Sprintf("%.1f ms", v)
+}
+
+func seconds(milliseconds float64) string { return fmt.Sprintf("%.2f s", milliseconds/1000) }
+
+func mean(samples []float64) float64 { return sum(samples) / float64(len(samples)) }
+
+func sum(samples []float64) (total float64) {
+	for _, sample := range samples {
+		total += sample
+	}
+	return total
+}
+
+func decimal(v float64) string { return fmt.Sprintf("%.2f", v) }
+
+var english = message.NewPrinter(language.English)
+
+func whole(n int) string { return english.Sprint(n) }
+
+// check ends the run, since a wrong answer is worth nothing however fast.
+func check(ok bool, format string, args ...any) {
+	if !ok {
+		panic(fmt.Sprintf(format, args...))
+	}
 }
 
 func mib(v float64) string { return fmt.Sprintf("%.1f MiB", v) }

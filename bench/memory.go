@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/calhook/calhook/internal/receiver/gateway"
 	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 const (
@@ -40,28 +40,26 @@ func capCPU(megabytes int) (dir string, err error) {
 func memorySizes() {
 	s := startServices()
 	defer s.close()
-	table("MemorySize", "Cold", "Warm, 2 KB", "Warm, 350 KiB", "Duration, 10 million", "Powertools cold ÷ calhook", "Plain Go cold ÷ calhook")
-	for _, megabytes := range []int{128, 256, 512, 1024, 1769} {
+	table("MemorySize", "Cold", "Warm, 2 KB", "Warm, 4 MiB", "Duration, 10 million")
+	for _, megabytes := range []int{128, 256, 512, 1024} {
 		dir, err := capCPU(megabytes)
 		if err != nil {
 			fmt.Println("\nNOT MEASURED: capping the CPU needs the right to make a control group:", err)
 			return
 		}
-		all := contenders()
-		for i, c := range all {
-			all[i].argv = append([]string{"sh", "-c", `echo $$ >"$0/cgroup.procs" && exec "$@"`, dir}, c.argv...)
-		}
-		starts := inTurn(15, len(all), func(i int) float64 {
+		c := calhook(vendors.Calberry)
+		c.argv = append([]string{"sh", "-c", `echo $$ >"$0/cgroup.procs" && exec "$@"`, dir}, c.argv...)
+		cold := repeat(sized(7, 1), func() float64 {
 			time.Sleep(capMemory)
-			return all[i].coldStart(s, twoKB)
+			return c.coldStart(s, twoKB)
 		})
-		cold, p := median(starts[0]), all[0].start(s)
+		p := c.start(s)
 		p.accept(twoKB)
-		warm := repeat(300, func() float64 { return p.accept(twoKB) })
-		large := repeat(11, func() float64 { return p.accept(event{size: gateway.MaxBody, content: typical}) })
+		warm := repeat(sized(50, 5), func() float64 { return p.accept(twoKB) })
+		large := repeat(sized(3, 1), func() float64 { return p.accept(largest) })
 		p.Stop()
 		testkit.Must(0, os.Remove(dir))
-		row(megabytes, ms(cold), ms(median(warm)), ms(median(large)), dollars(durationCost(1e7, warm, megabytes)),
-			ratio(median(starts[1]), cold), ratio(median(starts[2]), cold))
+		duration := 1e7 * gbSeconds(warm, megabytes) * lambdaTime.price
+		row(megabytes, ms(median(cold)), ms(median(warm)), ms(median(large)), dollars(duration))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -17,16 +18,22 @@ import (
 	"github.com/calhook/calhook/internal/vendors"
 )
 
-// A contender is a receiver to measure.
+// A contender is a function to measure.
 type contender struct {
 	name      string
 	vendor    vendors.Vendor
 	argv, env []string
 }
 
-const powertools = "powertools/node_modules/.bundle/index.cjs"
+const powertools = "powertools/node_modules/.bundle/receiver.cjs"
 
-func calhook(v vendors.Vendor) contender { return contender{"calhook", v, []string{work(v.Name)}, nil} }
+// calhook is the function that the template gives a vendor.
+func calhook(v vendors.Vendor) contender {
+	if slices.Contains(vendors.Default.Names(), v.Name) {
+		return contender{"calhook", v, []string{work(v.Name)}, nil}
+	}
+	return contender{"calhook", v, []string{work("receiver")}, []string{"VENDOR=" + v.Spec.String()}}
+}
 
 func contenders() []contender {
 	return []contender{
@@ -55,8 +62,8 @@ func (c contender) start(s *services) *process {
 	cmd := exec.Command(c.argv[0], c.argv[1:]...)
 	endpoint := s.servers["SQS"].URL
 	// The name is as long as one that CloudFormation makes up.
-	cmd.Env = append(lambdarun.Env("calhook-"+c.vendor.Title+"Function-AbCdEfGhIjKl", endpoint), s.env()...)
-	cmd.Env = append(cmd.Env, "TABLE_NAME="+standin.Table, "QUEUE_URL="+standin.QueueURL(endpoint, c.vendor.Name), "SECRET_ID="+c.vendor.Name)
+	cmd.Env = append(lambdarun.Env("calhook-"+c.vendor.Resource("Function")+"-AbCdEfGhIjKl", endpoint), s.env()...)
+	cmd.Env = append(cmd.Env, "TABLE_NAME="+standin.Table, "BUCKET="+standin.Bucket, "QUEUE_URL="+standin.QueueURL(endpoint, c.vendor.Name), "SECRET_ID="+c.vendor.Name)
 	cmd.Env = append(cmd.Env, c.env...)
 	cmd.Stdout, cmd.Stderr = &p.logged, &p.logged
 	p.Function = testkit.Must(lambdarun.Start(cmd))
@@ -76,11 +83,14 @@ func (c contender) coldStart(s *services, e event) float64 {
 
 // invoke times one request. A wrong answer, however fast, ends the run.
 func (p *process) invoke(payload []byte, want string) float64 {
-	return timed(func() {
-		if answer := testkit.Must(p.Invoke(payload)); !bytes.Contains(answer, []byte(`\"`+want+`\"`)) {
-			panic(fmt.Sprintf("%s answered %s, want %s", p.Cmd, answer, want))
-		}
-	})
+	var answer []byte
+	took := timed(func() { answer = testkit.Must(p.Invoke(payload)) })
+	check(hasResult(answer, want), "%s answered %s, want %s", p.Cmd, answer, want)
+	return took
+}
+
+func hasResult(answer []byte, result string) bool {
+	return bytes.Contains(answer, []byte(`\"`+result+`\"`))
 }
 
 func (p *process) accept(e event) float64 { return p.invoke(e.payload(p.vendor), "accepted") }

@@ -1,18 +1,26 @@
 package main
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"io"
+	"log"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"slices"
+	"strconv"
 	"sync/atomic"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/testkit"
@@ -22,11 +30,14 @@ const (
 	connectTime = 4 * time.Millisecond
 	stallTime   = 2 * time.Second
 
+	s3BytesASecond = 80e6
+
 	systemRoots = "/etc/ssl/certs/ca-certificates.crt"
 )
 
 var serviceTimes = map[string]time.Duration{
 	"DYNAMODB": 5 * time.Millisecond, "SQS": 10 * time.Millisecond, "SECRETS_MANAGER": 25 * time.Millisecond,
+	"S3": 20 * time.Millisecond,
 }
 
 var certificate tls.Certificate
@@ -71,10 +82,14 @@ func startServices() *services {
 			}
 			reply := httptest.NewRecorder()
 			s.ServeHTTP(reply, r)
+			if name == "S3" {
+				moved := float64(r.ContentLength) + float64(reply.Body.Len())
+				due = due.Add(time.Duration(moved / s3BytesASecond * float64(time.Second)))
+			}
 			if !s.instant.Load() {
 				time.Sleep(time.Until(due))
 			}
-			w.Header().Set("Content-Type", reply.Header().Get("Content-Type"))
+			maps.Copy(w.Header(), reply.Header())
 			w.WriteHeader(reply.Code)
 			_, _ = reply.Body.WriteTo(w) // the caller may have hung up
 		}))
@@ -82,6 +97,7 @@ func startServices() *services {
 			time.Sleep(connectTime)
 			return &tls.Config{Certificates: []tls.Certificate{certificate}}, nil
 		}, Certificates: []tls.Certificate{certificate}}
+		server.Config.ErrorLog = log.New(io.Discard, "", 0) // a stopped process leaves handshakes half done
 		server.StartTLS()
 		s.servers[name] = server
 	}
@@ -100,6 +116,31 @@ func (s *services) env() []string {
 		env = append(env, "AWS_ENDPOINT_URL_"+name+"="+server.URL)
 	}
 	return env
+}
+
+// direct reaches a stand-in with no delay, to set it up and to look into it.
+func direct(standIn *standin.Server) testkit.Account {
+	return testkit.Open((&testkit.Network{Handler: standIn}).SDK())
+}
+
+// depth counts the messages in a queue, hidden ones too.
+func depth(a testkit.Account, queue string) (n int) {
+	url := a.QueueURL(queue)
+	out := testkit.Must(a.SQS.GetQueueAttributes(context.Background(), &sqs.GetQueueAttributesInput{
+		QueueUrl:       &url,
+		AttributeNames: []types.QueueAttributeName{"ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible"},
+	}))
+	for _, count := range out.Attributes {
+		n += testkit.Must(strconv.Atoi(count))
+	}
+	return n
+}
+
+func totalCalls(standIn *standin.Server) (n int) {
+	for _, calls := range standIn.Usage().Calls {
+		n += calls
+	}
+	return n
 }
 
 // threeRoundTrips makes the least that a claim, a send and a confirmation could

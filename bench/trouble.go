@@ -1,11 +1,11 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 )
@@ -49,67 +49,95 @@ func (t *trouble) refuses(w http.ResponseWriter, r *http.Request, due *time.Time
 }
 
 type condition struct {
-	name   string
-	events int
+	name string
+	// Each process gets this many events. A rare refusal takes more to show.
+	events, peerEvents int
 	// set is called before each event.
 	set func(*trouble)
 }
 
-var conditions = []condition{
-	{"3 s of throttling", 10, func(t *trouble) { t.throttleUntil = time.Now().Add(3 * time.Second) }},
-	{"30% of calls fail", 500, func(t *trouble) { t.errorRate = 0.3 }},
-	{"Every call takes 80 to 300 ms", 50, func(t *trouble) { t.slow = true }},
-}
-
-// troubles gives each contender services of its own, so that all can wait at once.
+// troubles shares a condition's events among processes that wait side by side.
 func troubles() {
-	table("Condition", "Receiver", "Refused", "Median", "Calls an event")
-	for _, c := range conditions {
-		all := contenders()
-		rows := make([][]any, len(all))
-		var running sync.WaitGroup
-		for i, contender := range all {
-			payloads := make([][]byte, c.events+1)
-			for n := range payloads {
-				payloads[n] = twoKB.payload(contender.vendor)
+	table("Condition", "Receiver", "Refused", "Median", "Slowest", "Calls an event")
+	for _, c := range []condition{
+		{"3 s of throttling", 1, 1, func(t *trouble) { t.throttleUntil = time.Now().Add(3 * time.Second) }},
+		{"30% of calls fail", sized(250, 10), sized(10, 2), func(t *trouble) { t.errorRate = 0.3 }},
+		{"Every call takes 80 to 300 ms", sized(10, 2), sized(10, 2), func(t *trouble) { t.slow = true }},
+	} {
+		for i, who := range contenders() {
+			events := c.peerEvents
+			if i == 0 {
+				events = c.events
 			}
-			running.Go(func() { rows[i] = endure(contender, c, payloads) })
-		}
-		running.Wait()
-		for _, cells := range rows {
-			row(cells...)
+			lanes := make([]*lane, sized(16, 2))
+			for n := range lanes {
+				lanes[n] = newLane(who, events)
+			}
+			var running sync.WaitGroup
+			for _, l := range lanes {
+				running.Go(func() { l.endure(c) })
+			}
+			running.Wait()
+
+			var times []float64
+			refused, calls := 0, 0
+			for _, l := range lanes {
+				times = append(times, l.times...)
+				refused += l.refused
+				calls += l.calls
+			}
+			row(c.name, who.name, whole(refused)+" of "+whole(len(times)), ms(median(times)), ms(slices.Max(times)),
+				decimal(float64(calls)/float64(len(times))))
 		}
 	}
 }
 
-func endure(who contender, c condition, payloads [][]byte) []any {
-	s := startServices()
-	defer s.close()
-	p := who.start(s)
-	defer func() { p.Stop() }()
-	p.invoke(payloads[0], "accepted")
+// A lane is one warm process, with services of its own.
+type lane struct {
+	who      contender
+	services *services
+	process  *process
+	payloads [][]byte
+	random   *rand.Rand
 
-	random := rand.New(rand.NewPCG(*seed, 1))
-	refused, calls := 0, 0
-	var times []float64
-	for _, payload := range payloads[1:] {
-		t := &trouble{random: rand.New(rand.NewPCG(random.Uint64(), 0))}
+	times          []float64
+	refused, calls int
+}
+
+func newLane(who contender, events int) *lane {
+	l := &lane{who: who, services: startServices(), random: rand.New(rand.NewPCG(random().Uint64(), 0))}
+	l.process = who.start(l.services)
+	l.process.accept(twoKB)
+	for range events {
+		l.payloads = append(l.payloads, twoKB.payload(who.vendor))
+	}
+	return l
+}
+
+func (l *lane) endure(c condition) {
+	defer l.services.close()
+	defer func() { l.process.Stop() }()
+	account := direct(l.services.Server)
+	for _, payload := range l.payloads {
+		queued := depth(account, l.who.vendor.Name)
+		t := &trouble{random: rand.New(rand.NewPCG(l.random.Uint64(), 0))}
 		c.set(t)
-		s.trouble.Store(t)
+		l.services.trouble.Store(t)
 		var answer []byte
 		var err error
-		times = append(times, timed(func() { answer, err = p.Invoke(payload) }))
-		if !bytes.Contains(answer, []byte(`\"accepted\"`)) {
-			refused++
+		l.times = append(l.times, timed(func() { answer, err = l.process.Invoke(payload) }))
+		if hasResult(answer, "accepted") {
+			check(depth(account, l.who.vendor.Name) > queued, "%s accepted an event that is not in the queue", l.who.name)
+		} else {
+			l.refused++
 		}
 		t.mu.Lock()
-		calls += t.calls
+		l.calls += t.calls
 		t.mu.Unlock()
 		if err != nil && answer == nil { // it died or timed out, and Lambda would replace it
-			p.Stop()
-			s.trouble.Store(nil)
-			p = who.start(s)
+			l.process.Stop()
+			l.services.trouble.Store(nil)
+			l.process = l.who.start(l.services)
 		}
 	}
-	return []any{c.name, who.name, fmt.Sprintf("%d of %d", refused, c.events), ms(median(times)), fmt.Sprintf("%.2f", float64(calls)/float64(c.events))}
 }

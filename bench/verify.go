@@ -6,9 +6,9 @@ import (
 
 	"github.com/stripe/stripe-go/v85/webhook"
 
-	"github.com/calhook/calhook/internal/receiver/gateway"
 	"github.com/calhook/calhook/internal/secrets"
 	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/pkg/dedupe"
 	"github.com/calhook/calhook/pkg/verify"
 )
 
@@ -16,7 +16,7 @@ import (
 func verifiers() {
 	const secret = secrets.Example
 	table("Body", "Calberry scheme", "CalSpark scheme", "stripe-go", "stripe-go ÷ the slower")
-	for _, size := range []int{200, 2048, 32 << 10, gateway.MaxBody} {
+	for _, size := range []int{200, 2048, dedupe.MaxBody} {
 		_, body := newBody(size, typical)
 		header := verify.Sign(body, time.Now(), secret)
 		checks := []func() error{
@@ -25,7 +25,7 @@ func verifiers() {
 			func() error { return webhook.ValidatePayload(body, header, secret) },
 		}
 		calls := (4 << 20) / (size + 1000)
-		samples := inTurn(101, len(checks), func(i int) float64 {
+		samples := inTurn(sized(51, 5), len(checks), func(i int) float64 {
 			return 1000 / float64(calls) * timed(func() {
 				for range calls {
 					testkit.Must(0, checks[i]())
@@ -33,6 +33,6 @@ func verifiers() {
 			})
 		})
 		us := func(i int) string { return fmt.Sprintf("%.2f µs", median(samples[i])) }
-		row(fmt.Sprint(size, " B"), us(0), us(1), us(2), ratio(median(samples[2]), max(median(samples[0]), median(samples[1]))))
+		row(whole(size)+" B", us(0), us(1), us(2), ratio(median(samples[2]), max(median(samples[0]), median(samples[1]))))
 	}
 }

@@ -2,7 +2,6 @@
 // more than this, so the peer's cold start is if anything flattered.
 import { Agent, type IncomingMessage, request } from "node:http";
 import type { Context } from "aws-lambda";
-import { handler } from "./handler";
 
 const agent = new Agent({ keepAlive: true });
 
@@ -19,7 +18,7 @@ function call(path: string, body?: string): Promise<[IncomingMessage, string]> {
   });
 }
 
-async function serve(): Promise<never> {
+export async function serve<Event>(handler: (event: Event, context: Context) => Promise<unknown>): Promise<never> {
   for (;;) {
     const [{ headers }, event] = await call("next");
     const deadline = Number(headers["lambda-runtime-deadline-ms"]);
@@ -31,5 +30,3 @@ async function serve(): Promise<never> {
     );
   }
 }
-
-void serve();

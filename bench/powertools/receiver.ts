@@ -7,6 +7,7 @@ import { Logger } from "@aws-lambda-powertools/logger";
 import { getSecret } from "@aws-lambda-powertools/parameters/secrets";
 import { SendMessageCommand, SQSClient } from "@aws-sdk/client-sqs";
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2, Context } from "aws-lambda";
+import { serve } from "./runtime";
 
 const { TABLE_NAME = "", QUEUE_URL = "", SECRET_ID = "" } = process.env;
 const logger = new Logger();
@@ -28,7 +29,7 @@ function answer(statusCode: number, result: string): APIGatewayProxyStructuredRe
   return { statusCode, body: JSON.stringify({ result }) };
 }
 
-export async function handler(event: APIGatewayProxyEventV2, context: Context): Promise<APIGatewayProxyStructuredResultV2> {
+async function handler(event: APIGatewayProxyEventV2, context: Context): Promise<APIGatewayProxyStructuredResultV2> {
   config.registerLambdaContext(context);
   const body = Buffer.from(event.body ?? "", event.isBase64Encoded ? "base64" : "utf8");
   const [, seconds, mac] = event.headers["webhook-signature"]?.match(/^t=(\d+),v1=([a-f0-9]{64})$/) ?? [];
@@ -42,3 +43,5 @@ export async function handler(event: APIGatewayProxyEventV2, context: Context): 
   const text = body.toString();
   return answer(200, await enqueue(JSON.parse(text).event_id, text));
 }
+
+void serve(handler);
