@@ -161,6 +161,7 @@ func vendorToApp() [][]float64 {
 		request, body := twoKB.draw(vendors.Calberry)
 		relays[i].app.expect(body, false)
 		payload := twoKB.encode(vendors.Calberry, request)
+		time.Sleep(time.Duration(random().IntN(20)) * time.Millisecond) // out of step with the stand-in's long poll
 		sent := time.Now()
 		receivers[i].invoke(payload, "accepted")
 		arrived := relays[i].app.next()

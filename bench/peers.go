@@ -41,7 +41,7 @@ func peers() {
 		clouds[i] = startServices()
 		defer clouds[i].close()
 	}
-	cold := inTurn(sized(41, 5), len(all), func(i int) float64 { return all[i].coldStart(clouds[i], twoKB) })
+	cold := inTurn(sized(41, 21), len(all), func(i int) float64 { return all[i].coldStart(clouds[i], twoKB) })
 
 	running := make([]*process, len(all))
 	for i, c := range all {
