@@ -97,6 +97,9 @@ func (d Destination) request(ctx context.Context, m message.Message, attempt int
 			request.Header.Set(name, percentEncode(value))
 		}
 	}
+	// This sends no header. It lets net/http try another connection when a pooled
+	// one is dead, as it often is after Lambda's freeze.
+	request.Header["Idempotency-Key"] = nil
 	if d.HeaderName != "" {
 		request.Header.Set(d.HeaderName, d.HeaderValue)
 	}

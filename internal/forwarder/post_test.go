@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -133,4 +134,23 @@ func FuzzParseURL(f *testing.F) {
 			t.Fatalf("%q became %q", typed, address)
 		}
 	})
+}
+
+// An app closes its idle connections while the function is frozen and cannot notice.
+func TestAConnectionThatDiedWhileIdleCostsNoAttempt(t *testing.T) {
+	var used sync.Map
+	app := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, reused := used.LoadOrStore(r.RemoteAddr, true)
+		if reused || r.Header["Idempotency-Key"] != nil {
+			raw("")(w, r)
+		}
+	}))
+	defer app.Close()
+	d := testkit.Must(forwarder.Local(app.URL))
+	for _, id := range []string{"first", "second"} {
+		reply := d.Post(t.Context(), message.Message{EventID: id, Body: []byte("{}")}, 1)
+		if reply.Status != 200 {
+			t.Errorf("%s: %s", id, reply.Problem)
+		}
+	}
 }
