@@ -32,6 +32,7 @@ type attempt struct {
 	// overdue means that the three days are over. The message is then only handed
 	// back until the queue has counted it out.
 	overdue bool
+	late    bool  // it failed, and its next attempt is lateAfter or more from its first
 	cause   error // of a failure on our side; for the log alone
 }
 
@@ -63,6 +64,7 @@ func (f *Forwarder) attempt(ctx context.Context, record events.SQSMessage, to ro
 	if f.config.Local {
 		a.wait = min(a.wait, LocalWait)
 	}
+	a.late = a.Problem != "" && time.Since(first)+a.wait >= lateAfter
 	return a
 }
 
@@ -110,6 +112,9 @@ func (f *Forwarder) record(ctx context.Context, a attempt) {
 	if a.cause != nil {
 		level = slog.LevelError
 		attrs = append(attrs, logline.Failure(a.cause)...)
+	}
+	if a.late && f.config.Function != "" {
+		attrs = append(attrs, undelivered(f.config.Function)...)
 	}
 	f.log.LogAttrs(ctx, level, "forward", attrs...)
 

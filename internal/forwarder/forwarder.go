@@ -40,6 +40,8 @@ const (
 type Config struct {
 	Table, QueueURL, DestinationID string
 	Retention                      time.Duration
+	// Function names the metric. Off Lambda it is empty, and there is no metric.
+	Function string
 	// Local shortens the waits, and reads the destination for each batch.
 	Local bool
 }
@@ -52,6 +54,7 @@ func LoadConfig(getenv func(string) string) (Config, error) {
 		QueueURL:      e.Required("QUEUE_URL"),
 		DestinationID: e.Required("DESTINATION_ID"),
 		Retention:     e.Retention(),
+		Function:      getenv("AWS_LAMBDA_FUNCTION_NAME"),
 	}
 	return c, e.Err()
 }

@@ -55,7 +55,7 @@ func newRig(t *testing.T) *rig {
 	r := &rig{t: t, network: &testkit.Network{Handler: standIn}, timeout: 45 * time.Second, app: answer(200)}
 	r.Account = testkit.Open((&testkit.Network{Handler: standIn}).SDK())
 	r.store = forwarder.Store{Client: r.Secrets, ID: standin.DestinationID("calberry")}
-	config := forwarder.Config{Table: standin.Table, QueueURL: r.QueueURL("calberry"), DestinationID: r.store.ID}
+	config := forwarder.Config{Table: standin.Table, QueueURL: r.QueueURL("calberry"), DestinationID: r.store.ID, Function: "Forwarder"}
 	r.forwarder = forwarder.New(config, r.network.SDK(), logline.New(&r.log))
 	return r
 }
