@@ -69,10 +69,15 @@ func (c *checkout) calhook(args ...string) result {
 
 func (c *checkout) pipeToCalhook(input string, args ...string) result {
 	c.t.Helper()
+	return c.run(c.calhookCommand(args...), input)
+}
+
+func (c *checkout) calhookCommand(args ...string) *exec.Cmd {
 	cmd := exec.Command(c.path("bin/calhook"), args...)
+	cmd.Dir = c.dir
 	cmd.Env = append(os.Environ(), "AWS_ENDPOINT_URL_CLOUDFORMATION="+sideDoor)
 	cmd.Env = append(cmd.Env, c.env...)
-	return c.run(cmd, input)
+	return cmd
 }
 
 func (c *checkout) run(cmd *exec.Cmd, input string) result {

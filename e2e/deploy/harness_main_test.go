@@ -49,6 +49,10 @@ func runWithEmulator(m *testing.M) error {
 	if err != nil {
 		return err
 	}
+	err = trustApps()
+	if err != nil {
+		return err
+	}
 	err = startEmulator()
 	if err != nil {
 		return err
