@@ -20,7 +20,9 @@ PYTHON_MAKERS = .venv/makers/installed
 NODE_MAKERS = e2e/makers/node_modules/.package-lock.json
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 FUZZTIME = 20s
-PYTHON_FILES = $(shell git ls-files '*.py')
+# The handlers in docs/forwarding.md, as files for the linters.
+HANDLERS = e2e/makers/handler.py e2e/makers/handler.js
+PYTHON_FILES = $(shell git ls-files '*.py') $(filter %.py,$(HANDLERS))
 
 # The commit that test-deploy upgrades from.
 RELEASE = d018daedaff34f950c74e3ee57a8f2fdef26ed78
@@ -60,7 +62,7 @@ test-sam: docker sam ## Run the events and scenarios through the SAM CLI (Docker
 test-moto: .venv/moto/bin/moto_server ## Run the scenarios and the contract against moto (Python)
 	go test -tags moto -count=1 -v -run Moto ./e2e
 
-test-vendors: $(PYTHON_MAKERS) $(NODE_MAKERS) ## Test each preset against its vendor's own library, and large messages against AWS's (Python, Node.js)
+test-vendors: $(PYTHON_MAKERS) $(NODE_MAKERS) ## Test each preset against its vendor's own library, and the manual's snippets (Python, Node.js)
 	go test -tags makers -count=1 -v -run Makers ./e2e
 
 test-deploy: sam $(MINISTACK) bin/release.tar ## Deploy, upgrade and delete with the SAM CLI on an emulator (Linux, Python); ARGS adds flags
@@ -77,7 +79,7 @@ fuzz: ## Fuzz each parser for FUZZTIME
 		done; \
 	done
 
-lint: sam $(GOLANGCI_LINT) $(ACTIONLINT) $(PYTHON_LINTERS) $(PEER) $(NODE_MAKERS) ## Lint the Go, Python, JavaScript, template, scripts and workflow (Python, Node.js, shellcheck)
+lint: sam $(GOLANGCI_LINT) $(ACTIONLINT) $(PYTHON_LINTERS) $(PEER) $(NODE_MAKERS) $(HANDLERS) ## Lint the Go, Python, JavaScript, template, scripts and workflow (Python, Node.js, shellcheck)
 	$(GOLANGCI_LINT) run
 	cd bench && ../$(GOLANGCI_LINT) run
 	go mod tidy -diff
@@ -108,7 +110,7 @@ dist: ## Build release archives of the command line in dist/
 	done
 
 clean: ## Remove what the other targets made
-	rm -rf bin dist .aws-sam .venv bench/powertools/node_modules e2e/makers/node_modules
+	rm -rf bin dist .aws-sam .venv bench/powertools/node_modules e2e/makers/node_modules $(HANDLERS)
 
 # "sam build" calls this for each function. The plan fails if the template is stale.
 build-%Function:
@@ -129,6 +131,10 @@ $(PYTHON_MAKERS): e2e/makers/requirements.txt
 $(MINISTACK) $(PYTHON_MAKERS):
 	python3 -m venv $(@D) && $(@D)/bin/pip install -q -r $^
 	touch $@
+
+$(HANDLERS): docs/forwarding.md
+	awk -v fence='```$(if $(filter %.py,$@),python,js)' '/^```/ { on = ($$0 == fence); next } on' $< >$@
+	test -s $@
 
 $(PYTHON_LINTERS):
 	python3 -m venv .venv/lint && .venv/lint/bin/pip install -q 'ruff==0.17.8' 'mypy==2.5.0'

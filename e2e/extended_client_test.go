@@ -4,9 +4,7 @@ package e2e
 
 import (
 	"bytes"
-	"os"
 	"os/exec"
-	"strings"
 	"testing"
 	"time"
 
@@ -28,9 +26,6 @@ def handle(body): sys.stdout.buffer.write(body.encode())
 `
 
 func TestMakersExtendedClientReadsTheWholeBody(t *testing.T) {
-	_, snippet, _ := strings.Cut(string(testkit.Must(os.ReadFile("../docs/consumers.md"))), "```python\n")
-	snippet, _, _ = strings.Cut(snippet, "```")
-
 	v := vendors.CalSpark
 	endpoint := serve(t, standin.New(v)).URL
 	account := testkit.Open(stack.LocalSDK(endpoint))
@@ -43,7 +38,7 @@ func TestMakersExtendedClientReadsTheWholeBody(t *testing.T) {
 		delivery := vendors.Delivery{Event: vendors.Event{ID: id}, Body: body, At: time.Now(), Secrets: []string{v.ExampleSecret()}}
 		expect(t, f, testkit.Sign(v, delivery).Encode(v.Path(), time.Now(), false), accepted)
 
-		python := exec.Command("../.venv/makers/bin/python", "-c", snippetNames+snippet, account.QueueURL(v.Name))
+		python := exec.Command("../.venv/makers/bin/python", "-c", snippetNames+snippet("consumers.md", "python"), account.QueueURL(v.Name))
 		python.Env = append(lambdarun.Env("consumer", endpoint), "AWS_DEFAULT_REGION=us-east-1")
 		got, err := output(python)
 		testkit.Check(t, err)

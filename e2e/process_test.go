@@ -1,4 +1,4 @@
-//go:build sam || moto
+//go:build sam || moto || makers
 
 package e2e
 

@@ -4,7 +4,9 @@ package e2e
 
 import (
 	"fmt"
+	"io"
 	"maps"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +19,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/calhook/calhook/internal/bucket"
+	"github.com/calhook/calhook/internal/forwarder"
 	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/testkit"
@@ -41,7 +44,7 @@ func transformed(t *testing.T, c checkout) testkit.Node {
 }
 
 func TestSAMTransformGrantsExactlyWhatIsCalled(t *testing.T) {
-	for _, vendorsFile := range []string{"default-vendors.toml", "other-vendors.toml"} {
+	for _, vendorsFile := range []string{"default-vendors.toml", "other-vendors.toml", "forwarding.toml"} {
 		t.Run(vendorsFile, func(t *testing.T) { checkGrants(t, newCheckout(t, vendorsFile)) })
 	}
 }
@@ -49,10 +52,15 @@ func TestSAMTransformGrantsExactlyWhatIsCalled(t *testing.T) {
 func checkGrants(t *testing.T, c checkout) {
 	root := transformed(t, c)
 	checkProperties(t, root)
-	if roles := root.OfType("AWS::IAM::Role"); len(roles) != len(c.vendors)+1 {
-		t.Errorf("the roles are %v", slices.Collect(maps.Keys(roles)))
-	}
+	_, err := output(c.command("sam", "validate", "--lint"))
+	testkit.Check(t, err)
+
+	wantRoles := len(c.vendors) + 1
 	for _, v := range c.vendors {
+		if v.Spec.Forward {
+			wantRoles++
+			checkForwarder(t, root, v)
+		}
 		function := root.At("Resources." + v.Resource("Function"))
 		wiring := fmt.Sprint(function.At("Type"), function.At("Properties.Role"),
 			function.At("Properties.Environment.Variables.QUEUE_URL"), function.At("Properties.Environment.Variables.SECRET_ID"))
@@ -60,6 +68,9 @@ func checkGrants(t *testing.T, c checkout) {
 			t.Errorf("%s is wired as %s", v.Name, wiring)
 		}
 		checkRole(t, root, v.Resource("Role"), receiverNeeds(t, v, function))
+	}
+	if roles := root.OfType("AWS::IAM::Role"); len(roles) != wantRoles {
+		t.Errorf("the roles are %v", slices.Collect(maps.Keys(roles)))
 	}
 
 	sweeper := root.At("Resources.SweeperFunction")
@@ -89,6 +100,39 @@ func receiverNeeds(t *testing.T, v vendors.Vendor, function testkit.Node) needs 
 	expect(t, f, testkit.Sign(v, large.Delivery).Encode(v.Path(), time.Now(), false), accepted)
 	large.Secrets = []string{"whsec_b3RoZXI="}
 	expect(t, f, testkit.Sign(v, large.Delivery).Encode(v.Path(), time.Now(), false), "400 bad_signature")
+	return w.needs()
+}
+
+func checkForwarder(t *testing.T, root testkit.Node, v vendors.Vendor) {
+	source := root.At("Resources." + v.Resource("ForwarderFunctionQueue.Properties"))
+	wiring := fmt.Sprint(root.At("Resources."+v.Resource("ForwarderFunction.Properties.Role")), source.At("FunctionName"),
+		source.At("EventSourceArn"), source.At("FunctionResponseTypes"), source.At("ScalingConfig.MaximumConcurrency"))
+	want := fmt.Sprintf("map[Fn::GetAtt:[%[1]sForwarderRole Arn]] map[Ref:%[1]sForwarderFunction] map[Fn::GetAtt:[%[1]sQueue Arn]] "+
+		"[ReportBatchItemFailures] %d", v.Resource(""), map[string]int{"calspark": 2, "stripe": 5}[v.Name])
+	if wiring != want {
+		t.Errorf("%s's forwarder is wired as %s", v.Name, wiring)
+	}
+	checkRole(t, root, v.Resource("ForwarderRole"), forwarderNeeds(t, v))
+}
+
+// forwarderNeeds gives a forwarder and its event source a large event that the app takes, and one that it refuses.
+func forwarderNeeds(t *testing.T, v vendors.Vendor) needs {
+	r := newRelay(t, v)
+	app := serve(t, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		_, _ = io.Copy(io.Discard, request.Body)
+		if request.Header.Get("Calhook-Event-Id") == "refused" {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	}))
+	r.forwardTo(testkit.Must(forwarder.Local(app.URL)))
+	r.receive("refused", nil)
+	r.receive("large", fmt.Appendf(nil, `{"id": "large", "type": "a.type", "pad": "%s"}`, strings.Repeat("x", 2<<20)))
+
+	w := &witness{next: r.standIn, vendors: vendors.List{v}, folders: 2}
+	r.Account = testkit.Open(stack.LocalSDK(serve(t, w).URL))
+	testkit.Must(r.poll(r.startForwarder(r.Endpoint)))
+	// Lambda's event source needs this too, which the poller does not call.
+	w.note("sqs:GetQueueAttributes map[Fn::GetAtt:[" + v.Resource("Queue") + " Arn]]")
 	return w.needs()
 }
 

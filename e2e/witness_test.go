@@ -65,8 +65,12 @@ func (w *witness) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 func (w *witness) noteCall(operation string, call seenCall) {
 	switch {
 	case call.SecretID != "":
-		v := testkit.Must(w.vendors.Find(call.SecretID))
-		w.note("secretsmanager:" + operation + " map[Ref:" + v.Resource("SigningSecret") + "]")
+		name, _, _ := strings.Cut(call.SecretID, "/")
+		secret := "SigningSecret"
+		if call.SecretID == standin.DestinationID(name) {
+			secret = "DestinationSecret"
+		}
+		w.note("secretsmanager:" + operation + " map[Ref:" + testkit.Must(w.vendors.Find(name)).Resource(secret) + "]")
 	case call.QueueURL != "":
 		v := testkit.Must(w.vendors.Find(strings.TrimSuffix(path.Base(call.QueueURL), ".fifo")))
 		// IAM has no action for a batch.
