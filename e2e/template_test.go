@@ -18,6 +18,7 @@ import (
 	"github.com/calhook/calhook/internal/local/standin"
 	"github.com/calhook/calhook/internal/ops/stack"
 	"github.com/calhook/calhook/internal/testkit"
+	"github.com/calhook/calhook/internal/vendors"
 )
 
 // as converts between shapes whose fields have the same names.
@@ -163,7 +164,8 @@ func TestFiltersReadTheAccessLog(t *testing.T) {
 
 func TestRunbookHasEveryAlarm(t *testing.T) {
 	runbook := string(testkit.Must(os.ReadFile("../docs/runbook.md")))
-	for name, alarm := range template.OfType("AWS::CloudWatch::Alarm") {
+	forwarding := testkit.Must(vendors.New(vendors.Spec{Name: "stripe", Forward: true}))
+	for name, alarm := range testkit.TemplateFor("../template.yaml", vendors.List{vendors.Calberry, forwarding}).OfType("AWS::CloudWatch::Alarm") {
 		parts := strings.Split(alarm.At("Properties.AlarmDescription").String(), `"`)
 		if len(parts) != 3 || !strings.Contains(runbook, "\n### "+parts[1]+"\n") {
 			t.Errorf("%s points to no entry of the runbook", name)

@@ -18,8 +18,12 @@ import (
 	"github.com/calhook/calhook/pkg/dedupe"
 )
 
-// deadLettersFor is how long a status must outlast its last attempt.
-const deadLettersFor = 15 * 24 * time.Hour
+const (
+	// deadLettersFor is how long a status must outlast its last attempt.
+	deadLettersFor = 15 * 24 * time.Hour
+	// lateAfter is how long an event may take before a person should hear of it.
+	lateAfter = 5 * time.Minute
+)
 
 // An attempt is what became of one receive of a message.
 type attempt struct {
@@ -114,7 +118,9 @@ func (f *Forwarder) record(ctx context.Context, a attempt) {
 		attrs = append(attrs, logline.Failure(a.cause)...)
 	}
 	if a.late && f.config.Function != "" {
-		attrs = append(attrs, undelivered(f.config.Function)...)
+		// The queue's age is not enough for an alarm: SQS may leave out a message that
+		// it has handed out three times, and ours get there in under a minute.
+		attrs = append(attrs, logline.Metrics(f.config.Function, time.Now(), logline.Count{Name: "Undelivered", Value: 1})...)
 	}
 	f.log.LogAttrs(ctx, level, "forward", attrs...)
 

@@ -7,9 +7,9 @@ import (
 
 // UseTransport lets a test's app run with no socket, under synctest's clock.
 func UseTransport(t *testing.T, transport http.RoundTripper) {
-	real := client.Transport
+	usual := client.Transport
 	client.Transport = transport
-	t.Cleanup(func() { client.Transport = real })
+	t.Cleanup(func() { client.Transport = usual })
 }
 
 // Describe names a failure to connect.

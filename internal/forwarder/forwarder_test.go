@@ -87,11 +87,11 @@ func TestWastedReceivesDoNotShortenTheThreeDays(t *testing.T) {
 		r.app = answer(503)
 		r.enqueue(message.Message{EventID: "ev"})
 		r.timeout = 0
-		r.pollFor(45*3*time.Minute, 3*time.Minute)
+		r.pollFor(45*5*time.Minute, 5*time.Minute)
 		r.timeout = 45 * time.Second
-		r.pollFor(63*time.Hour, 5*time.Minute)
+		r.pollFor(61*time.Hour, 5*time.Minute)
 		r.app = answer(200)
-		r.pollFor(7*time.Hour, 5*time.Minute)
+		r.pollFor(8*time.Hour, 5*time.Minute)
 		if s := r.status("ev"); s.State != forwarder.Delivered {
 			r.t.Errorf("the status is %+v", s)
 		}
@@ -172,7 +172,7 @@ func breakCall(r *rig, call string, fault testkit.Fault) {
 	if r.network.Killed() || (call == "secret" && fault != testkit.Slow) {
 		want = 2
 	}
-	time.Sleep(4 * time.Minute)
+	time.Sleep(5 * time.Minute)
 	if left := len(r.Drain("calberry")); left != want {
 		r.t.Errorf("%d messages are left, want %d", left, want)
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"log/slog"
 	"strings"
+	"time"
 
 	"github.com/calhook/calhook/internal/receiver/hedge"
 )
@@ -37,4 +38,27 @@ func Failure(err error) []slog.Attr {
 		attrs = append(attrs, slog.String("stack", bug.Stack))
 	}
 	return attrs
+}
+
+// A Count is one value of a metric.
+type Count struct {
+	Name  string
+	Value uint64 `json:"-"`
+}
+
+// Metrics makes a line carry counts, in CloudWatch's embedded format.
+func Metrics(function string, at time.Time, counts ...Count) (attrs []slog.Attr) {
+	if counts == nil {
+		return nil
+	}
+	for _, c := range counts {
+		attrs = append(attrs, slog.Uint64(c.Name, c.Value))
+	}
+	directive := struct {
+		Namespace  string
+		Dimensions [][]string
+		Metrics    []Count
+	}{"calhook", [][]string{{"FunctionName"}}, counts}
+	return append(attrs, slog.String("FunctionName", function),
+		slog.Group("_aws", "Timestamp", at.UnixMilli(), "CloudWatchMetrics", []any{directive}))
 }

@@ -69,29 +69,24 @@ func (report *Report) finish(v vendors.Vendor, reply answer.Answer, err error) {
 	}
 }
 
-type count struct {
-	name  string
-	value uint64
-}
-
 // metrics says what the request counts toward. Each name is billed, so there
 // is one only for what an alarm needs and AWS does not publish itself.
-func (report *Report) metrics() []count {
+func (report *Report) metrics() []logline.Count {
 	switch report.Result {
 	case answer.Accepted, answer.Duplicate:
 		// The zero is what keeps the Signatures alarm quiet.
-		return []count{{"Accepted", 1}, {"SignatureFailed", 0}}
+		return []logline.Count{{Name: "Accepted", Value: 1}, {Name: "SignatureFailed", Value: 0}}
 	case answer.MalformedSignature, answer.StaleTimestamp, answer.FutureTimestamp, answer.BadSignature:
 		if !report.Probe {
-			return []count{{"SignatureFailed", 1}}
+			return []logline.Count{{Name: "SignatureFailed", Value: 1}}
 		}
 	case answer.InvalidEvent, answer.IDMismatch:
 		if report.Verified {
-			return []count{{"Invalid", 1}}
+			return []logline.Count{{Name: "Invalid", Value: 1}}
 		}
 	case answer.TooLarge, answer.MissingSignature:
 		if report.Signed {
-			return []count{{"Invalid", 1}}
+			return []logline.Count{{Name: "Invalid", Value: 1}}
 		}
 	}
 	return nil
@@ -126,7 +121,7 @@ func LogTo(w io.Writer, function string) func(context.Context, *Report) {
 			level = slog.LevelError
 			attrs = append(attrs, logline.Failure(report.Cause)...)
 		}
-		logger.LogAttrs(ctx, level, "", append(attrs, embed(report, function)...)...)
+		logger.LogAttrs(ctx, level, "", append(attrs, logline.Metrics(function, report.Started, report.metrics()...)...)...)
 	}
 }
 
@@ -141,25 +136,6 @@ func refusal(report *Report) []slog.Attr {
 		attrs = append(attrs, slog.String("not_kept", logline.Cause(report.NotKept)))
 	}
 	return attrs
-}
-
-func embed(report *Report, function string) (attrs []slog.Attr) {
-	type metric struct{ Name string }
-	type directive struct {
-		Namespace  string
-		Dimensions [][]string
-		Metrics    []metric
-	}
-	d := directive{Namespace: "calhook", Dimensions: [][]string{{"FunctionName"}}}
-	for _, m := range report.metrics() {
-		d.Metrics = append(d.Metrics, metric{m.name})
-		attrs = append(attrs, slog.Uint64(m.name, m.value))
-	}
-	if attrs == nil {
-		return nil
-	}
-	return append(attrs, slog.String("FunctionName", function),
-		slog.Group("_aws", "Timestamp", report.Started.UnixMilli(), "CloudWatchMetrics", []directive{d}))
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()/100) / 10 }

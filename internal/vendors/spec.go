@@ -92,7 +92,12 @@ func (s Spec) base() (Vendor, error) {
 }
 
 // Visibility is how many seconds a received message stays hidden.
-func (s Spec) Visibility() int { return cmp.Or(s.VisibilitySeconds, 180) }
+func (s Spec) Visibility() int {
+	if s.Forward {
+		return 270 // six times the forwarder's timeout, as AWS advises
+	}
+	return cmp.Or(s.VisibilitySeconds, 180)
+}
 
 // Receives is how often a message is received before it is a dead letter.
 func (s Spec) Receives() int {

@@ -11,7 +11,7 @@ import (
 
 func TestAnEventThatWillBeLateIsCounted(t *testing.T) {
 	const metric = `"Undelivered":1,"FunctionName":"Forwarder","_aws":{"Timestamp":946`
-	const directive = `"CloudWatchMetrics":[{"Dimensions":[["FunctionName"]],"Metrics":[{"Name":"Undelivered"}],"Namespace":"calhook"}]}}`
+	const directive = `"CloudWatchMetrics":[{"Namespace":"calhook","Dimensions":[["FunctionName"]],"Metrics":[{"Name":"Undelivered"}]}]}}`
 	for name, c := range map[string]struct {
 		app  http.HandlerFunc
 		want string // a letter for each attempt
