@@ -7,6 +7,7 @@ package deadletters
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -21,8 +22,11 @@ import (
 	"github.com/calhook/calhook/internal/vendors"
 )
 
-// hideSeconds is how soon a message comes back by itself, should the command be killed.
-const hideSeconds = 120
+const (
+	// hideSeconds is how soon a message comes back by itself, should the command be killed.
+	hideSeconds = 120
+	maxReceives = 8
+)
 
 // A Letter is a message that its consumer gave up on.
 type Letter struct {
@@ -59,6 +63,7 @@ func (q Queue) List(ctx context.Context, limit int) (letters []Letter, err error
 		}
 		return nil, limit == 0 || len(letters) < limit
 	})
+	slices.SortStableFunc(letters, func(a, b Letter) int { return a.ReceivedAt.Compare(b.ReceivedAt) })
 	if limit > 0 && len(letters) > limit {
 		letters = letters[:limit]
 	}
@@ -76,24 +81,21 @@ func (q Queue) walk(ctx context.Context, visit func([]types.Message) (deleted []
 	defer func() { err = errors.Join(err, q.handBack(context.WithoutCancel(ctx), held)) }()
 
 	// A long walk meets messages again, and stops after a full round of only those.
-	for visited, repeats := 0, 0; repeats <= len(held) && ctx.Err() == nil; {
-		in := &sqs.ReceiveMessageInput{QueueUrl: q.url(), MaxNumberOfMessages: 10, VisibilityTimeout: hideSeconds, MessageAttributeNames: []string{"All"}}
-		if visited < expected {
-			in.WaitTimeSeconds = 1 // with no wait, SQS asks only some of its servers
-		}
-		// A receive that is cancelled may still hide messages.
-		out, err := q.Stack.SQS.ReceiveMessage(context.WithoutCancel(ctx), in)
-		if err != nil || len(out.Messages) == 0 {
-			return err
-		}
+	for visited, repeats, width := 0, 0, 1; repeats <= len(held) && ctx.Err() == nil; {
+		received, err := q.receive(ctx, width, visited < expected)
 		var fresh []types.Message
-		for _, m := range out.Messages {
+		size := 0
+		for _, m := range received {
 			repeats++
 			if held[*m.MessageId] == nil {
 				fresh = append(fresh, m)
 				repeats = 0
 			}
 			held[*m.MessageId] = m.ReceiptHandle
+			size += len(aws.ToString(m.Body))
+		}
+		if err != nil || received == nil {
+			return err
 		}
 		visited += len(fresh)
 		deleted, more := visit(fresh)
@@ -103,8 +105,38 @@ func (q Queue) walk(ctx context.Context, visit func([]types.Message) (deleted []
 		if !more {
 			return nil
 		}
+		width = min(2*width, maxReceives)
+		if size > 1<<20 { // large messages come ten at a time
+			width = 1
+		}
 	}
 	return ctx.Err()
+}
+
+// receive makes several calls at once. With an error it still returns what they hid.
+func (q Queue) receive(ctx context.Context, calls int, expectMore bool) ([]types.Message, error) {
+	batches := make([][]types.Message, calls)
+	var receiving errgroup.Group
+	for i := range batches {
+		in := &sqs.ReceiveMessageInput{QueueUrl: q.url(), MaxNumberOfMessages: 10, VisibilityTimeout: hideSeconds, MessageAttributeNames: []string{"All"}}
+		if expectMore && calls == 1 {
+			in.WaitTimeSeconds = 1 // with no wait, SQS asks only some of its servers
+		}
+		receiving.Go(func() error {
+			// A receive that is cancelled may still hide messages.
+			out, err := q.Stack.SQS.ReceiveMessage(context.WithoutCancel(ctx), in)
+			if err == nil {
+				batches[i] = out.Messages
+			}
+			return err
+		})
+	}
+	err := receiving.Wait()
+	received := slices.Concat(batches...)
+	if err == nil && received == nil && expectMore && calls > 1 {
+		return q.receive(ctx, 1, true)
+	}
+	return received, err
 }
 
 func (q Queue) handBack(ctx context.Context, held map[string]*string) error {
@@ -116,7 +148,10 @@ func (q Queue) handBack(ctx context.Context, held map[string]*string) error {
 			in.Entries = append(in.Entries, types.ChangeMessageVisibilityBatchRequestEntry{Id: aws.String(strconv.Itoa(i)), ReceiptHandle: receipt})
 		}
 		calls.Go(func() error {
-			_, err := q.Stack.SQS.ChangeMessageVisibilityBatch(ctx, in)
+			out, err := q.Stack.SQS.ChangeMessageVisibilityBatch(ctx, in)
+			if err == nil && len(out.Failed) > 0 {
+				return fmt.Errorf("some dead letters stay hidden for up to %d s: %s", hideSeconds, aws.ToString(out.Failed[0].Code))
+			}
 			return err
 		})
 	}

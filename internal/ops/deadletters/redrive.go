@@ -1,18 +1,25 @@
 package deadletters
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"sync"
+	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	"github.com/calhook/calhook/internal/ahead"
 	"github.com/calhook/calhook/internal/resend"
 	"github.com/calhook/calhook/pkg/message"
 )
+
+var inHand = ahead.Limit[types.Message]{Items: 40, Bytes: 8 << 20, Size: func(m types.Message) int {
+	inBucket, _ := strconv.Atoi(aws.ToString(m.MessageAttributes["ExtendedPayloadSize"].StringValue))
+	return len(aws.ToString(m.Body)) + inBucket
+}}
 
 // Redrive moves the letters of these events, or all if none is named, back to
 // the vendor's queue. Each is deleted only once it is there, and each event is
@@ -24,17 +31,19 @@ func (q Queue) Redrive(ctx context.Context, eventIDs []string, report func(Lette
 			l := q.letter(m)
 			return moved[l] || (len(eventIDs) > 0 && !slices.Contains(eventIDs, l.EventID))
 		})
-		errs := make([]error, len(batch))
-		var moving sync.WaitGroup
-		for i, m := range batch {
-			moving.Go(func() { errs[i] = q.move(context.WithoutCancel(ctx), m) })
+		type result struct {
+			types.Message
+			err error
 		}
-		moving.Wait()
-		for i, m := range batch {
-			report(q.letter(m), errs[i])
-			if errs[i] == nil {
-				moved[q.letter(m)] = true
-				deleted = append(deleted, m)
+		move := func(ctx context.Context, m types.Message) (result, error) { //nolint:unparam // one failure stops no other
+			return result{m, q.move(ctx, m)}, nil
+		}
+		for r, err := range ahead.Map(context.WithoutCancel(ctx), ahead.Each(batch), inHand, move) {
+			err = cmp.Or(err, r.err)
+			report(q.letter(r.Message), err)
+			if err == nil {
+				moved[q.letter(r.Message)] = true
+				deleted = append(deleted, r.Message)
 			}
 		}
 		return deleted, true
