@@ -32,7 +32,7 @@ var (
 	errLenient = fmt.Errorf("%w: want t=<seconds> and at least one v1=<hex>", ErrMalformed)
 )
 
-func (f Format) parse(header string) (sig Signature, err error) {
+func (f *Format) parse(header string) (sig Signature, err error) {
 	switch {
 	case f.Header == "":
 		err = errUnknown
@@ -52,7 +52,7 @@ func (f Format) parse(header string) (sig Signature, err error) {
 	if err != nil {
 		return Signature{}, err
 	}
-	sig.format = &f
+	sig.format = f
 	return sig, nil
 }
 

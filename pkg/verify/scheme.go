@@ -42,11 +42,13 @@ var formats = [...]Format{
 }
 
 // Format is the scheme as data. An unknown scheme's gives [ErrScheme] when used.
-func (s Scheme) Format() Format {
+func (s Scheme) Format() Format { return *s.format() }
+
+func (s Scheme) format() *Format {
 	if s < 0 || int(s) >= len(formats) {
-		return Format{}
+		return &Format{}
 	}
-	return formats[s]
+	return &formats[s]
 }
 
 // VerifyRequest checks the headers' form, then their timestamp, then that one
@@ -67,7 +69,7 @@ func (s Scheme) Verify(body []byte, header string, now time.Time, tolerance time
 
 // Parse reads a signature header's value. The error never quotes it.
 func (s Scheme) Parse(header string) (Signature, error) {
-	f := s.Format()
+	f := s.format()
 	if f.TimeHeader != "" {
 		return Signature{}, fmt.Errorf("%w: it has more headers than one, so use VerifyRequest", ErrScheme)
 	}

@@ -106,10 +106,20 @@ func (s Signature) verify(body []byte, now time.Time, tolerance time.Duration, s
 
 // sum hashes the signed bytes without copying the body.
 func (s Signature) sum(h hash.Hash, body []byte) []byte {
-	// The id goes in last, so that nothing in it is taken for a blank.
-	before := strings.Replace(s.signing().Before, timeBlank, strconv.FormatInt(s.Timestamp, 10), 1)
-	before = strings.Replace(before, idBlank, s.id, 1)
-	buffer := append(make([]byte, 0, sha256.Size), before...)
+	buffer := make([]byte, 0, sha256.Size)
+	for rest := s.signing().Before; rest != ""; {
+		switch {
+		case strings.HasPrefix(rest, timeBlank):
+			buffer = strconv.AppendInt(buffer, s.Timestamp, 10)
+			rest = rest[len(timeBlank):]
+		case strings.HasPrefix(rest, idBlank):
+			buffer = append(buffer, s.id...)
+			rest = rest[len(idBlank):]
+		default:
+			buffer = append(buffer, rest[0])
+			rest = rest[1:]
+		}
+	}
 	h.Write(buffer)
 	h.Write(body)
 	return h.Sum(buffer[:0])
