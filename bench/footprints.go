@@ -240,6 +240,11 @@ func standing(list vendors.List) usage {
 		secretCount: float64(len(template.OfType("AWS::SecretsManager::Secret"))),
 		dashboards:  float64(len(template.OfType("AWS::CloudWatch::Dashboard"))),
 	}
+	for _, v := range list {
+		if v.Spec.Forward {
+			u[metricCount]++ // Undelivered
+		}
+	}
 	for _, alarm := range template.OfType("AWS::CloudWatch::Alarm") {
 		u[alarmCount] += float64(max(1, len(alarm.At("Properties.Metrics").Items())-1)) // all but the expression
 	}

@@ -53,7 +53,7 @@ func main() {
 // calhook dev holds a whole stack, and has none.
 func limitMemory(cmd *cobra.Command, _ []string) {
 	if cmd.Name() != "dev" {
-		debug.SetMemoryLimit(36 << 20)
+		debug.SetMemoryLimit(32 << 20)
 	}
 }
 

@@ -23,13 +23,15 @@ func (s *Server) describeStacks(w http.ResponseWriter, r *http.Request) {
 		outputs = append(outputs,
 			output{v.Resource("Url"), s.APIURL + v.Path()},
 			output{v.Resource("Vendor"), v.Spec.String()},
-			output{v.Resource("Destination"), DestinationID(v.Name)},
 			output{v.Resource("Secret"), v.Name},
 			output{v.Resource("QueueUrl"), queueURL(endpoint, q.name)},
 			output{v.Resource("QueueArn"), q.arn()},
 			output{v.Resource("DeadLetterQueueUrl"), queueURL(endpoint, q.dead.name)},
 			output{v.Resource("DeadLetterQueueArn"), q.dead.arn()},
 		)
+		if v.Spec.Forward {
+			outputs = append(outputs, output{v.Resource("Destination"), DestinationID(v.Name)})
+		}
 	}
 	type parameter struct{ ParameterKey, ParameterValue string }
 	var parameters []parameter

@@ -79,6 +79,19 @@ func (in tableInput) readUnits(bytes int) float64 {
 	return units / 2
 }
 
+// pickNamed is project for an expression that has passed it. The ledger has no nested attributes.
+func (in tableInput) pickNamed(it item) item {
+	if in.ProjectionExpression == "" {
+		return it
+	}
+	var names []string
+	for name := range strings.SplitSeq(in.ProjectionExpression, ",") {
+		name = strings.TrimSpace(name)
+		names = append(names, cmp.Or(in.ExpressionAttributeNames[name], name))
+	}
+	return pick(it, names...)
+}
+
 // find returns the item under key, or nil, provided that the call's condition holds.
 func (s *Server) find(in tableInput, key item) (string, item, error) {
 	if err := in.check(); err != nil {
@@ -159,6 +172,12 @@ func (s *Server) batchGetItem(c call[struct{ RequestItems map[string]tableInput 
 	if len(keys) == 0 || len(keys) > maxBatchKeys || len(keys) != len(in.Keys) {
 		return nil, fail("ValidationException", "a batch takes 1 to %d distinct keys", maxBatchKeys)
 	}
+	// minidyn checks the expression once. Parsing it for each item would take
+	// longer than all the rest.
+	_, err := in.project(item{})
+	if err != nil {
+		return nil, err
+	}
 	var found, unread []item
 	bytes := 0
 	for _, key := range slices.Backward(in.Keys) { // DynamoDB keeps no order, so nothing may count on one
@@ -170,11 +189,7 @@ func (s *Server) batchGetItem(c call[struct{ RequestItems map[string]tableInput 
 		}
 		s.usage.ReadUnits += in.readUnits(size(it))
 		if ok {
-			it, err := in.project(it)
-			if err != nil {
-				return nil, err
-			}
-			found = append(found, it)
+			found = append(found, in.pickNamed(it))
 		}
 	}
 	s.usage.ItemsRead += len(found)
