@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"hash/crc32"
@@ -120,6 +121,16 @@ func (l ledger) list(program, flags string, want []entry) run {
 	return done
 }
 
+// latest is the median of several runs, since one is too short to time.
+func (l ledger) latest(program string) run {
+	runs := make([]run, 9)
+	for i := range runs {
+		runs[i] = l.list(program, "", l.newestFirst[:20])
+	}
+	slices.SortFunc(runs, func(a, b run) int { return cmp.Compare(a.took, b.took) })
+	return runs[len(runs)/2]
+}
+
 func (l ledger) export() run {
 	done := l.command("calhook", "events list --limit 0 --bodies")
 	checkOrder(l.newestFirst, func(want entry, got line) bool { return checksum(got.Body) == want.checksum })
@@ -145,7 +156,7 @@ func longLedger() {
 		row(name, seconds(ours.took), seconds(ours.cpu), whole(ours.calls), mib(ours.peak), seconds(released.took), ratio(released.took, ours.took))
 	}
 	const release = "release/calhook"
-	compare("`list`, the latest 20", l.list("calhook", "", l.newestFirst[:20]), l.list(release, "", l.newestFirst[:20]))
+	compare("`list`, the latest 20", l.latest("calhook"), l.latest(release))
 	listed := l.list(release, "--limit 0", l.newestFirst)
 	compare("`list --limit 0`", l.list("calhook", "--limit 0", l.newestFirst), listed)
 	compare("`list --match`", l.list("calhook", search, l.matches), listed)

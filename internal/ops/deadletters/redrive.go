@@ -35,7 +35,7 @@ func (q Queue) Redrive(ctx context.Context, eventIDs []string, report func(Lette
 			types.Message
 			err error
 		}
-		move := func(ctx context.Context, m types.Message) (result, error) { //nolint:unparam // one failure stops no other
+		move := func(ctx context.Context, m types.Message) (result, error) {
 			return result{m, q.move(ctx, m)}, nil
 		}
 		for r, err := range ahead.Map(context.WithoutCancel(ctx), ahead.Each(batch), inHand, move) {
