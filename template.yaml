@@ -56,6 +56,8 @@ Parameters:
   CertificateArn:
     Type: String
     Default: ""
+    AllowedPattern: ^(arn:aws[a-z-]*:acm:.+)?$
+    ConstraintDescription: must be the ARN of an ACM certificate
     Description: An ACM certificate for DomainName, in the stack's region.
   HostedZoneId:
     Type: String
@@ -116,6 +118,9 @@ Resources:
   Domain:
     Type: AWS::ApiGatewayV2::DomainName
     Condition: HasDomain
+    Metadata:
+      # cfn-lint tries the empty default, which DomainNeedsCertificate rules out.
+      cfn-lint: {config: {ignore_checks: [W1030]}}
     Properties:
       DomainName: !Ref DomainName
       DomainNameConfigurations:
