@@ -5,6 +5,7 @@ package deploy
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
@@ -31,10 +32,11 @@ func TestRefused(t *testing.T) {
 		ids, signed := c.refused(v)
 		equal(t, v.name+": what is kept", signed, map[string]bool{"ev_1": false, "ev_large": false, "ev_forged": false})
 		equal(t, v.name+": refused show", c.calhook("refused", "show", ids["ev_1"], "--body").exits(0).stdout, v.body("ev_1"))
-		c.calhook("verify", v.name, ids["ev_1"], "--stack", c.stack).exits(1)
+		contains(t, c.calhook("verify", v.name, ids["ev_1"], "--stack", c.stack).exits(1).stdout, "unknown")
 
+		time.Sleep(time.Second) // a secret's date counts in whole seconds
 		contains(t, c.pipeToCalhook(switched, "secret", "set", v.name).exits(0).stdout, "verifies 2 of the 3 requests")
-		c.calhook("verify", v.name, ids["ev_1"], "--stack", c.stack).exits(0)
+		contains(t, c.calhook("verify", v.name, ids["ev_1"], "--stack", c.stack).exits(1).stdout, "secret_not_yet_stored")
 		equal(t, v.name+"'s queue before the retry", c.queued(v), nil)
 
 		c.calhook("refused", "retry", v.name, "--yes").exits(0)
