@@ -112,7 +112,11 @@ func checkLibraryVerifies(t *testing.T, m maker, lib library) {
 func checkReceiverAgrees(t *testing.T, m maker, lib library) {
 	r := startRotated(t, m.vendor)
 	for id, secret := range map[string]string{"ev_current": currentSecret, "ev_previous": previousSecret} {
-		request := calhookEvent(t, awkwardBody(id), m.vendor.Name, "-", "--id", id, "--secret", secret)
+		args := []string{m.vendor.Name, "-", "--secret", secret}
+		if m.vendor.ID.Header != "" {
+			args = append(args, "--id", id)
+		}
+		request := calhookEvent(t, awkwardBody(id), args...)
 		if !lib.verifies(t, request, secret) || lib.verifies(t, tampered(request), secret) {
 			t.Errorf("%s: the library disagrees", id)
 		}
