@@ -45,12 +45,17 @@ func FuzzParse(f *testing.F) {
 		}
 	}
 	f.Add("999999999w 999999999w ago")
+	f.Add("20:00")
 	f.Fuzz(func(t *testing.T, text string) {
 		got, err := when.Parse(text, now)
 		if err == nil && strings.HasSuffix(text, " ago") && got.After(now) {
 			t.Fatalf("an age gave %s", got)
 		}
-		if end, endErr := when.ParseEnd(text, now); (err == nil) != (endErr == nil) || end.Before(got) {
+		end, endErr := when.ParseEnd(text, now)
+		if err != nil && strings.Contains(err.Error(), "still to come") && end.After(now) {
+			return // later today can end a range, but not start one
+		}
+		if (err == nil) != (endErr == nil) || end.Before(got) {
 			t.Fatalf("starts at %s (%v), but ends at %s (%v)", got, err, end, endErr)
 		}
 	})
